@@ -1,0 +1,1 @@
+"""The network, its reference perceptron, its circuit and its MyHDL chips."""

@@ -1,0 +1,91 @@
+"""A design as leaf cells joined by nets, before and after it is laid out."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modpla.chip.circuit import Circuit, Region
+from modpla.layout.process import Layer
+
+
+class Box(NamedTuple):
+    left: int
+    bottom: int
+    right: int
+    top: int
+
+
+class Transistor(NamedTuple):
+    is_pmos: bool
+    drain: str
+    gate: str
+    source: str
+    width: int
+    length: int
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """A leaf cell. Its transistors name its pins, its inner nets, `VPWR` and `VGND`."""
+
+    name: str
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    transistors: tuple[Transistor, ...]
+    columns: int
+    shapes: tuple[tuple[Layer, Box], ...]
+
+    @property
+    def pins(self) -> tuple[str, ...]:
+        return self.inputs + self.outputs
+
+
+class Instance(NamedTuple):
+    cell: Cell
+    nets: tuple[str, ...]  # one for each of `cell.pins`
+    region: Region
+
+
+@dataclass(frozen=True)
+class Netlist:
+    """A port is the net of the same name. `VPWR` and `VGND` are ports without being listed."""
+
+    name: str
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    instances: tuple[Instance, ...]
+
+
+class Site(NamedTuple):
+    """Where an instance lies, and which way it is mirrored."""
+
+    box: Box
+    mirror_x: bool
+    mirror_y: bool
+
+
+class Pin(NamedTuple):
+    name: str  # a supply has one Pin for each of its met4 stripes
+    layer: Layer
+    box: Box
+
+
+class Wires(NamedTuple):
+    """One layer's rectangles, as rows of (left, bottom, right, top), and the net of each."""
+
+    boxes: NDArray[np.int32]
+    nets: NDArray[np.int32]  # indices into `Macro.nets`, or -1 for what conducts no net
+
+
+@dataclass(frozen=True)
+class Macro:
+    circuit: Circuit  # as the placer rewired it
+    netlist: Netlist  # with every buffer that laying out added
+    width: int
+    height: int
+    sites: tuple[Site, ...]  # one for each instance
+    pins: tuple[Pin, ...]
+    nets: tuple[str, ...]
+    wires: dict[Layer, Wires]  # all that the top cell itself draws: routes, supplies and taps

@@ -1,0 +1,1 @@
+"""Simulators, test vectors and the proof."""
