@@ -1,0 +1,126 @@
+"""A circuit as flat transistors: what extraction finds in a layout, or what a netlist means."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modpla.layout.design import Netlist
+from modpla.layout.process import GROUND, POWER
+
+Indices = NDArray[np.int32]
+
+
+@dataclass(frozen=True, eq=False)
+class Extracted:
+    """Each array has an entry for each transistor. Drain and source are interchangeable."""
+
+    name: str
+    nets: tuple[str, ...]  # unique; a port's net bears the port's name
+    ports: dict[str, int]  # the net of each port, VPWR and VGND included
+    is_pmos: NDArray[np.bool_]
+    drain: Indices
+    gate: Indices
+    source: Indices
+    bulk: Indices
+    width: Indices
+    length: Indices
+    location: Indices  # rows of (x, y), the middle of the gate; zeros without a layout
+    flaws: tuple[str, ...] = ()  # ports that are cut, shorted or without a pin shape, and the like
+
+    def __len__(self) -> int:
+        return len(self.gate)
+
+    def bus(self, name: str) -> list[int]:
+        """The nets of the ports `name[0]`, `name[1]` and so on, up to the first one missing."""
+        nets: list[int] = []
+        while (port := f"{name}[{len(nets)}]") in self.ports:
+            nets.append(self.ports[port])
+        return nets
+
+    def describe(self, transistor: int) -> str:
+        x, y = self.location[transistor] / 1000
+        return f"the {'PMOS' if self.is_pmos[transistor] else 'NMOS'} at ({x:.3f}, {y:.3f}) µm"
+
+
+def flatten(netlist: Netlist) -> Extracted:
+    """The transistors that a faultless layout of `netlist` holds."""
+    ports = (POWER, GROUND, *netlist.inputs, *netlist.outputs)
+    nets = {name: index for index, name in enumerate(ports)}
+    rows = []
+    for number, instance in enumerate(netlist.instances):
+        outer = dict(zip(instance.cell.pins, instance.nets, strict=True))
+        outer |= {POWER: POWER, GROUND: GROUND}
+        for is_pmos, *terminals, width, length in instance.cell.transistors:
+            names = [outer.get(str(net)) or f"X{number}/{net}" for net in terminals]
+            indices = [nets.setdefault(name, len(nets)) for name in names]
+            rows.append((is_pmos, *indices, nets[POWER if is_pmos else GROUND], width, length))
+    columns = np.array(rows, np.int32).reshape(-1, 7).T.copy()
+    return Extracted(
+        netlist.name,
+        tuple(nets),
+        {name: nets[name] for name in ports},
+        columns[0].astype(bool),
+        *columns[1:],
+        location=np.zeros((len(rows), 2), np.int32),
+    )
+
+
+def connected_groups(count: int, first: NDArray, second: NDArray, strong: bool = False) -> Indices:
+    """Numbers the components of the graph on `count` nodes with edges `first[i]` to `second[i]`."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    graph = coo_array((np.ones(len(first), bool), (first, second)), shape=(count, count))
+    return connected_components(graph, connection="strong" if strong else "weak")[1]
+
+
+class Stages(NamedTuple):
+    """Channel-connected groups of transistors, numbered so that signals flow upwards.
+
+    A stage reads only its own nets, those of lower stages, and those of its `loop`.
+    """
+
+    of_net: Indices  # -1 for a supply, and for a net that no drain or source touches
+    transistors: Indices  # stage s is transistors[starts[s] : starts[s + 1]]
+    starts: Indices
+    loop: Indices  # ascending; stages that feed back into each other share a number
+
+    def members(self, stage: int) -> Indices:
+        return self.transistors[self.starts[stage] : self.starts[stage + 1]]
+
+
+def find_stages(extracted: Extracted) -> Stages:
+    """Groups the transistors whose channels meet on any net but a supply."""
+    count, nets = len(extracted), len(extracted.nets)
+    supplies = [extracted.ports[name] for name in (POWER, GROUND) if name in extracted.ports]
+    ends = np.concatenate([extracted.drain, extracted.source])
+    inner = ~np.isin(ends, supplies)
+    ends, owners = ends[inner], np.tile(np.arange(count), 2)[inner]
+    groups = connected_groups(count + nets, owners, count + ends)[:count]
+    found, stage = np.unique(groups, return_inverse=True)
+    of_net = np.full(nets, -1, np.int32)
+    of_net[ends] = stage[owners]
+
+    driver = of_net[extracted.gate]
+    driver, reader = driver[driver >= 0], stage[driver >= 0]
+    loop = connected_groups(len(found), driver, reader, strong=True)
+    loop = _topological_ranks(len(found), loop[driver], loop[reader])[loop]
+    order = np.argsort(loop, kind="stable")
+    rank = np.argsort(order).astype(np.int32)
+    of_net[ends] = rank[stage[owners]]
+    transistors = np.argsort(rank[stage], kind="stable").astype(np.int32)
+    starts = np.searchsorted(rank[stage][transistors], np.arange(len(found) + 1))
+    loop = np.unique(loop[order], return_inverse=True)[1]
+    return Stages(of_net, transistors, starts.astype(np.int32), loop.astype(np.int32))
+
+
+def _topological_ranks(count: int, before: NDArray, after: NDArray) -> NDArray:
+    from graphlib import TopologicalSorter
+
+    needs: dict[int, set[int]] = {node: set() for node in range(count)}
+    for first, second in zip(before.tolist(), after.tolist(), strict=True):
+        if first != second:
+            needs[second].add(first)
+    return np.argsort(list(TopologicalSorter(needs).static_order()))
