@@ -41,3 +41,18 @@ def save_network(network: Network, path: str | Path) -> None:
         **network.extras,
     }
     Path(path).write_text(json.dumps(document) + "\n", encoding="utf-8")
+
+
+def parse_network(document: dict, source: str = "network") -> Network:
+    index = {name: i for i, name in enumerate(document["inputs"])}
+    return Network(
+        document["name"],
+        Readout(document["readout"]),
+        tuple(document["inputs"]),
+        tuple(
+            tuple(Literal(index[name.removeprefix("~")], name.startswith("~")) for name in term)
+            for term in document["terms"]
+        ),
+        tuple(Output(o["name"], o["modulus"], tuple(o["weights"])) for o in document["outputs"]),
+        {key: value for key, value in document.items() if key not in REQUIRED_KEYS},
+    )

@@ -1,0 +1,114 @@
+"""The reference perceptron, which every other engine must equal. It uses nothing of the circuit."""
+
+from typing import Any
+
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike, NDArray
+
+from modpla.chip.network import Network, Readout
+from modpla.chip.vector_file import as_vectors
+
+BLOCK = 2048  # vectors worked on together: long enough for SIMD, short enough for the cache
+
+
+def evaluate(network: Network, vectors: ArrayLike) -> NDArray[Any]:
+    """`y` for each vector: uint64, or Python integers when `y` is wider than 64 bits."""
+    return read_out(network, _sums_by_output(network, vectors).T)
+
+
+def sums(network: Network, vectors: ArrayLike) -> NDArray[np.int64]:
+    """Each output's sum modulo its modulus, as a (vectors, outputs) array."""
+    return _sums_by_output(network, vectors).T.astype(np.int64)
+
+
+def read_out(network: Network, totals: NDArray[Any]) -> NDArray[Any]:
+    """`y` for each row of a (vectors, outputs) array of sums."""
+    if network.readout == Readout.ARGMAX:
+        return _first_largest(totals.T)
+    y = np.zeros(len(totals), np.uint64 if network.y_width <= 64 else object)
+    shift = 0
+    for output, total in zip(network.outputs, totals.T, strict=True):
+        if network.readout == Readout.SUM:
+            field, width = total, output.width
+        else:
+            field, width = (
+                (total >= -(-output.modulus // 4)) & (total <= 3 * output.modulus // 4),
+                1,
+            )
+        y |= field.astype(np.uint64).astype(y.dtype, copy=False) << shift
+        shift += width
+    return y
+
+
+def _first_largest(totals: NDArray[Any]) -> NDArray[np.uint64]:
+    """`np.argmax(totals, axis=0)`, which is several times slower because it transposes."""
+    best = totals[0]
+    winner = np.zeros(len(best), np.min_scalar_type(len(totals)))
+    for j, total in enumerate(totals[1:], start=1):
+        winner = np.maximum(winner, (total > best) * winner.dtype.type(j))
+        best = np.maximum(best, total)
+    return winner.astype(np.uint64)
+
+
+def _sums_by_output(network: Network, vectors: ArrayLike) -> NDArray[Any]:
+    vectors = as_vectors(vectors, len(network.inputs))
+    moduli = np.array([output.modulus for output in network.outputs], np.uint64)
+    # Bytes wrap at 256, which changes nothing for a modulus that divides it.
+    lane = np.uint64 if (256 % moduli).any() else np.uint8
+    weights = np.array([output.weights for output in network.outputs], lane)
+    literals = np.array([literal for term in network.terms for literal in term], np.int64)
+    term_starts = np.cumsum([0, *map(len, network.terms)])
+    totals = np.empty((len(moduli), len(vectors)), lane)
+    _accumulate(vectors, literals.reshape(-1, 2), term_starts, weights, totals)
+    if lane is np.uint8:
+        return totals & (moduli - 1).astype(lane)[:, None]
+    return totals % moduli[:, None]
+
+
+@njit(cache=True)
+def _accumulate(
+    vectors: NDArray, literals: NDArray, term_starts: NDArray, weights: NDArray, totals: NDArray
+) -> None:
+    """Fill `totals` with the weighted sums, before any modulus."""
+    lines = np.zeros((vectors.shape[1], BLOCK // 8), np.uint8)
+    fired = np.empty(BLOCK // 8, np.uint8)
+    hidden = np.empty(BLOCK, np.uint8)
+    for first in range(0, len(vectors), BLOCK):
+        block = vectors[first : first + BLOCK]
+        count = len(block)
+        stride = _pack(block, lines)
+        totals[:, first : first + count] = 0
+        for term in range(weights.shape[1]):
+            fired[:] = 255
+            for k in range(term_starts[term], term_starts[term + 1]):
+                line, flip = lines[literals[k, 0]], np.uint8(255 * literals[k, 1])
+                for g in range(stride):
+                    fired[g] &= line[g] ^ flip
+            for bit in range(8):
+                lanes, mask = hidden[bit * stride :], np.uint8(1 << bit)
+                for g in range(stride):
+                    lanes[g] = fired[g] & mask != 0
+            for output in range(len(weights)):
+                weight = weights[output, term]
+                if weight:
+                    total = totals[output, first : first + count]
+                    for v in range(count):
+                        total[v] += weight * hidden[v]
+
+
+@njit(cache=True)
+def _pack(block: NDArray, lines: NDArray) -> int:
+    """Put input i of vector `bit * stride + g` into that bit of `lines[i, g]`; return `stride`."""
+    stride = (len(block) + 7) // 8
+    flat = block.ravel()
+    packed = np.zeros(stride * len(lines), np.uint8)
+    for bit in range(8):
+        part = flat[bit * len(packed) : (bit + 1) * len(packed)]
+        for k in range(len(part)):
+            packed[k] |= part[k] << bit
+    for i in range(len(lines)):
+        line, column = lines[i], packed[i :: len(lines)]
+        for g in range(stride):
+            line[g] = column[g]
+    return stride

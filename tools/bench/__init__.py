@@ -1,0 +1,1 @@
+"""Benchmarks. Run one as `python -m modpla.tools.bench.TOPIC`."""
