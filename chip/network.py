@@ -3,7 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from html import escape
 from typing import Any, NamedTuple
+
+from modpla.chip.errors import InputError
+from modpla.chip.fields import as_integer, as_integers, as_list, as_names, refuse
+from modpla.chip.names import broken_rule
+
+MOST_INPUTS = 16_384
+MOST_TERMS = 100_000
+MOST_OUTPUTS = 1_024
+LARGEST_MODULUS = 2**32
 
 
 class Literal(NamedTuple):
@@ -32,8 +42,10 @@ class Output:
         return (self.modulus - 1).bit_length()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Network:
+    """Making one checks every rule, and turns lists and NumPy values into tuples of integers."""
+
     name: str
     readout: Readout
     inputs: tuple[str, ...]
@@ -41,6 +53,18 @@ class Network:
     outputs: tuple[Output, ...]
     # The file's optional keys: how raw features become inputs, and how `y` becomes a label.
     extras: Mapping[str, Any] = field(default_factory=dict, hash=False)
+
+    def __post_init__(self) -> None:
+        if rule := broken_rule(self.name) if isinstance(self.name, str) else "must be text":
+            refuse("name", rule, self.name)
+        if self.readout not in list(Readout):
+            refuse("readout", f"must be one of {', '.join(Readout)}", self.readout)
+        inputs = checked_inputs(self.inputs)
+        terms = checked_terms(self.terms, len(inputs))
+        outputs = _checked_outputs(self.outputs, len(terms))
+        vars(self).update(
+            readout=Readout(self.readout), inputs=inputs, terms=terms, outputs=outputs
+        )
 
     @property
     def y_width(self) -> int:
@@ -50,3 +74,62 @@ class Network:
         if self.readout == Readout.THRESHOLD:
             return len(self.outputs)
         return max(1, (len(self.outputs) - 1).bit_length())
+
+    def literal_names(self, term: Term) -> list[str]:
+        """The term as the network file writes it."""
+        return ["~" * literal.inverted + self.inputs[literal.input] for literal in term]
+
+    def __repr__(self) -> str:
+        moduli = "/".join(map(str, sorted({output.modulus for output in self.outputs})))
+        return (
+            f"<Network {self.name}: {len(self.inputs)} inputs, {len(self.terms)} terms, "
+            f"{sum(map(len, self.terms))} literals, {len(self.outputs)} outputs mod {moduli}, "
+            f"{self.readout} readout>"
+        )
+
+    def _repr_html_(self) -> str:
+        """The first terms and their weights as a table, for Jupyter."""
+        terms, outputs = self.terms[:20], self.outputs[:12]
+        rows: list[list[object]] = [["term", *(f"{o.name} (mod {o.modulus})" for o in outputs)]]
+        for t, term in enumerate(terms):
+            rows.append(
+                [" & ".join(self.literal_names(term)) or 1, *(o.weights[t] for o in outputs)]
+            )
+        # MathJax would take the `$` of a name for a formula.
+        page = f'<table class="mathjax_ignore tex2jax_ignore"><caption>{escape(repr(self)[1:-1])}'
+        if (terms, outputs) != (self.terms, self.outputs):
+            page += f"; showing {len(terms)} terms and {len(outputs)} outputs"
+        cells = ("".join(f"<td>{escape(str(cell))}</td>" for cell in row) for row in rows)
+        return f"{page}</caption>{''.join(f'<tr>{row}</tr>' for row in cells)}</table>"
+
+
+def checked_inputs(inputs: Any) -> tuple[str, ...]:
+    return as_names(as_list(inputs, "inputs", MOST_INPUTS, least=1), "inputs[{}]")
+
+
+def checked_terms(terms: Any, input_count: int) -> tuple[Term, ...]:
+    literals = {(i, no): Literal(i, no) for i in range(input_count) for no in (False, True)}
+    checked = []
+    for t, term in enumerate(as_list(terms, "terms", MOST_TERMS)):
+        try:
+            checked.append(tuple(literals[literal] for literal in term))
+        except (KeyError, TypeError):
+            refuse(f"terms[{t}]", f"must hold Literals of inputs 0 to {input_count - 1}", term)
+    return tuple(checked)
+
+
+def _checked_outputs(outputs: Any, term_count: int) -> tuple[Output, ...]:
+    checked = []
+    for j, output in enumerate(as_list(outputs, "outputs", MOST_OUTPUTS, least=1)):
+        if not isinstance(output, Output):
+            refuse(f"outputs[{j}]", "must be an Output", output)
+        modulus = as_integer(output.modulus, f"outputs[{j}].modulus", 2, LARGEST_MODULUS)
+        place = f"outputs[{j}].weights"
+        weights = as_list(output.weights, place)
+        if len(weights) != term_count:
+            raise InputError(
+                f"{place}: there are {len(weights)}, but each of the {term_count} terms needs one"
+            )
+        checked.append(Output(output.name, modulus, as_integers(weights, place, modulus - 1)))
+    as_names([output.name for output in checked], "outputs[{}].name")
+    return tuple(checked)

@@ -1,58 +1,139 @@
 """Reads and writes the network file."""
 
 import json
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from modpla.chip.network import Literal, Network, Output, Readout
+from modpla.chip.errors import InputError
+from modpla.chip.fields import as_list, as_object, inside, refuse
+from modpla.chip.network import (
+    MOST_OUTPUTS,
+    MOST_TERMS,
+    Literal,
+    Network,
+    Output,
+    Term,
+    checked_inputs,
+)
+from modpla.chip.text_file import read_text
 
 FORMAT = "modpla-network"
 VERSION = 1
 REQUIRED_KEYS = ("format", "version", "name", "readout", "inputs", "terms", "outputs")
+OUTPUT_KEYS = ("name", "modulus", "weights")
+MOST_FILE_BYTES = 16 << 20
 
 
 def load_network(path: str | Path) -> Network:
-    document = json.loads(Path(path).read_bytes())
-    index = {name: i for i, name in enumerate(document["inputs"])}
-    return Network(
-        document["name"],
-        Readout(document["readout"]),
-        tuple(document["inputs"]),
-        tuple(
-            tuple(Literal(index[name.removeprefix("~")], name.startswith("~")) for name in term)
-            for term in document["terms"]
-        ),
-        tuple(Output(o["name"], o["modulus"], tuple(o["weights"])) for o in document["outputs"]),
-        {key: value for key, value in document.items() if key not in REQUIRED_KEYS},
-    )
+    return parse_network(read_document(path), path)
+
+
+def read_document(path: str | Path, parse_float: Callable[[str], Any] = float) -> Mapping[str, Any]:
+    """A JSON file that has a `format` key, and no key twice in one object."""
+    text = read_text(path, MOST_FILE_BYTES)
+    with inside(path):
+        try:
+            document = json.loads(text, object_pairs_hook=_unique_keys, parse_float=parse_float)
+        except json.JSONDecodeError as error:
+            found = text[error.pos :][:20].partition("\n")[0]
+            raise InputError(
+                f"line {error.lineno}, column {error.colno}: not valid JSON: "
+                f"{error.msg.removesuffix(' at')} at {repr(found) if found else 'the end'}"
+            ) from None
+        except RecursionError:
+            raise InputError("the JSON is nested too deeply") from None
+        except InputError:
+            raise
+        except ValueError:
+            raise InputError("a number has too many digits") from None
+        return as_object(document, "top level", ["format"])
+
+
+def parse_network(document: Any, source: str | Path = "network") -> Network:
+    """The network in a parsed file. Errors begin with `source`."""
+    with inside(source):
+        check_header(document, FORMAT, REQUIRED_KEYS)
+        outputs = parse_outputs(document["outputs"], OUTPUT_KEYS)
+        inputs = checked_inputs(document["inputs"])
+        return Network(
+            document["name"],
+            document["readout"],
+            inputs,
+            parse_terms(document["terms"], inputs),
+            tuple(Output(**output) for output in outputs),
+            {key: value for key, value in document.items() if key not in REQUIRED_KEYS},
+        )
+
+
+def check_header(document: Any, format_name: str, keys: Sequence[str]) -> None:
+    as_object(document, "top level", ["format", "version"])
+    if document["format"] != format_name:
+        refuse("format", f"must be {format_name!r}", document["format"])
+    if document["version"] != VERSION or isinstance(document["version"], bool):
+        refuse("version", f"must be {VERSION} for this release of modpla", document["version"])
+    as_object(document, "top level", keys)
+
+
+def parse_terms(terms: Any, inputs: Sequence[str]) -> tuple[Term, ...]:
+    literals = {
+        "~" * inverted + name: Literal(i, inverted)
+        for i, name in enumerate(inputs)
+        for inverted in (False, True)
+    }
+    for t, term in enumerate(as_list(terms, "terms", MOST_TERMS)):
+        for k, name in enumerate(as_list(term, f"terms[{t}]")):
+            if not isinstance(name, str) or name not in literals:
+                refuse(f"terms[{t}][{k}]", "must be an input's name, or that name after ~", name)
+    return tuple(tuple(literals[name] for name in term) for term in terms)
+
+
+def parse_outputs(outputs: Any, keys: Sequence[str]) -> Sequence[Mapping[str, Any]]:
+    """The output objects, each with exactly these keys."""
+    for j, output in enumerate(as_list(outputs, "outputs", MOST_OUTPUTS)):
+        for key in as_object(output, f"outputs[{j}]", keys):
+            if key not in keys:
+                refuse(f"outputs[{j}]", f"each key must be one of {', '.join(keys)}", key)
+    return outputs
 
 
 def save_network(network: Network, path: str | Path) -> None:
+    """Write the file with one line for each term and each output."""
     document = {
         "format": FORMAT,
         "version": VERSION,
         "name": network.name,
         "readout": network.readout,
         "inputs": network.inputs,
-        "terms": [
-            ["~" * literal.inverted + network.inputs[literal.input] for literal in term]
-            for term in network.terms
-        ],
+        "terms": [network.literal_names(term) for term in network.terms],
         "outputs": [vars(output) for output in network.outputs],
-        **network.extras,
     }
-    Path(path).write_text(json.dumps(document) + "\n", encoding="utf-8")
+    for key in network.extras.keys() & document.keys():
+        refuse("extras", "no key may be one of the file's own", key)
+    members = [
+        f"  {_json(key)}: {_lay_out(key, v)}" for key, v in (document | {**network.extras}).items()
+    ]
+    data = ("{\n" + ",\n".join(members) + "\n}\n").encode(errors="backslashreplace")
+    if len(data) > MOST_FILE_BYTES:
+        raise InputError(
+            f"{network.name}: its file would pass the limit of {MOST_FILE_BYTES >> 20} MiB"
+        )
+    Path(path).write_bytes(data)
 
 
-def parse_network(document: dict, source: str = "network") -> Network:
-    index = {name: i for i, name in enumerate(document["inputs"])}
-    return Network(
-        document["name"],
-        Readout(document["readout"]),
-        tuple(document["inputs"]),
-        tuple(
-            tuple(Literal(index[name.removeprefix("~")], name.startswith("~")) for name in term)
-            for term in document["terms"]
-        ),
-        tuple(Output(o["name"], o["modulus"], tuple(o["weights"])) for o in document["outputs"]),
-        {key: value for key, value in document.items() if key not in REQUIRED_KEYS},
-    )
+def _lay_out(key: str, value: Any) -> str:
+    if key in ("terms", "outputs"):
+        return "[" + ",".join(f"\n    {_json(item)}" for item in value) + "\n  ]"
+    return _json(value)
+
+
+_json = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        [(key, count)] = Counter(key for key, _ in pairs).most_common(1)
+        raise InputError(f"the key {key!r} stands {count} times in one object, but must be unique")
+    return members

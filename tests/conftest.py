@@ -1,8 +1,10 @@
 """Fixtures for all tests. Random networks come from `modpla.chip.random_networks`."""
 
+import time
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
@@ -55,3 +57,33 @@ def example():
 def modpla():
     """`modpla("sim", path)` runs a command; the result has `exit_code`, `stdout` and `stderr`."""
     return lambda *words: CliRunner().invoke(cli, list(map(str, words)), catch_exceptions=False)
+
+
+@pytest.fixture
+def mock_program(tmp_path, monkeypatch):
+    """`mock_program("vvp", "exit 1")` puts a shell script in that program's place."""
+
+    def install(name, script):
+        path = tmp_path / f"mock-{name}"
+        path.write_text(f"#!/bin/sh\n{script}\n")
+        path.chmod(0o755)
+        monkeypatch.setenv(f"MODPLA_{name.upper().replace('-', '_')}", str(path))
+
+    return install
+
+
+@pytest.fixture
+def has_ended():
+    """`has_ended(pid)` tells whether that process is gone, or goes within two seconds."""
+
+    def wait(pid):
+        for _ in range(40):
+            try:
+                if psutil.Process(pid).status() == psutil.STATUS_ZOMBIE:
+                    return True
+            except psutil.NoSuchProcess:
+                return True
+            time.sleep(0.05)
+        return False
+
+    return wait

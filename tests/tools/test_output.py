@@ -1,0 +1,97 @@
+import json
+import signal
+from pathlib import Path
+
+import pytest
+
+from modpla.chip.errors import InputError
+from modpla.tools.output import MANIFEST, staged_file, staged_folder
+
+
+def write(folder, **files):
+    with staged_folder(folder) as stage:
+        for name, text in files.items():
+            (stage / name).write_text(text)
+
+
+def contents(folder):
+    return {p.name: p.is_dir() or p.read_text() for p in folder.iterdir() if p.name != MANIFEST}
+
+
+def test_only_our_own_unedited_files_are_removed(tmp_path):
+    write(tmp_path, kept="1", obsolete="1", edited="1")
+    (tmp_path / "notes").write_text("mine")
+    (tmp_path / "edited").write_text("mine")
+    write(tmp_path, kept="2")
+    assert contents(tmp_path) == {"kept": "2", "notes": "mine", "edited": "mine"}
+
+
+def test_a_users_file_is_not_overwritten(tmp_path):
+    (tmp_path / "b").write_text("mine")
+    with pytest.raises(InputError, match="b: modpla did not write this"):
+        write(tmp_path, a="new", b="new")
+    assert contents(tmp_path) == {"b": "mine"}
+
+
+def test_a_users_identical_file_stays_theirs(tmp_path):
+    (tmp_path / "a").write_text("same")
+    write(tmp_path, a="same")
+    write(tmp_path, b="new")
+    assert contents(tmp_path) == {"a": "same", "b": "new"}
+
+
+def test_the_manifest_reaches_nothing_outside_the_folder(tmp_path):
+    write(tmp_path / "out", a="same")
+    (tmp_path / "outside").write_text("same")
+    manifest = tmp_path / "out" / MANIFEST
+    manifest.write_text(json.dumps({"../outside": json.loads(manifest.read_text())["a"]}))
+    write(tmp_path / "out", b="new")
+    assert (tmp_path / "outside").exists()
+
+
+@pytest.mark.parametrize("staged", [staged_file, staged_folder])
+def test_an_interrupted_first_run_leaves_nothing(staged, tmp_path):
+    with pytest.raises(KeyboardInterrupt), staged(tmp_path / "out"):
+        raise KeyboardInterrupt
+    assert contents(tmp_path) == {}
+
+
+def test_a_file_is_replaced_only_when_complete(tmp_path):
+    (tmp_path / "a").write_text("old")
+    with staged_file(tmp_path / "a") as path:
+        path.write_text("new")
+        assert (tmp_path / "a").read_text() == "old"
+    assert contents(tmp_path) == {"a": "new"}
+
+
+@pytest.mark.parametrize("failing", range(6))
+def test_a_failure_while_moving_files_restores_the_earlier_ones(failing, tmp_path, monkeypatch):
+    write(tmp_path, a="old", b="old")
+    rename, calls = Path.rename, iter(range(100))
+
+    def rename_or_fail(source, target):
+        if next(calls) == failing:
+            raise OSError("disk full")
+        rename(source, target)
+
+    monkeypatch.setattr(Path, "rename", rename_or_fail)
+    with pytest.raises(OSError, match="disk full"):
+        write(tmp_path, a="new", b="new")
+    assert contents(tmp_path) == {"a": "old", "b": "old"}
+
+
+def test_ctrl_c_waits_until_all_files_have_moved(tmp_path, monkeypatch):
+    write(tmp_path, a="old", b="old")
+    rename = Path.rename
+    monkeypatch.setattr(Path, "rename", lambda *a: (signal.raise_signal(signal.SIGINT), rename(*a)))
+    with pytest.raises(KeyboardInterrupt):
+        write(tmp_path, a="new", b="new")
+    assert contents(tmp_path) == {"a": "new", "b": "new"}
+
+
+def test_a_second_writer_is_refused(tmp_path):
+    with staged_folder(tmp_path) as stage:
+        (stage / "a").write_text("first")
+        with pytest.raises(InputError, match="another modpla command is writing there"):
+            write(tmp_path, a="second")
+    assert contents(tmp_path) == {"a": "first"}
