@@ -53,17 +53,19 @@ def _first_largest(totals: NDArray[Any]) -> NDArray[np.uint64]:
 
 def _sums_by_output(network: Network, vectors: ArrayLike) -> NDArray[Any]:
     vectors = as_vectors(vectors, len(network.inputs))
-    moduli = np.array([output.modulus for output in network.outputs], np.uint64)
+    moduli = np.array([output.modulus for output in network.outputs], np.int64)
     # Bytes wrap at 256, which changes nothing for a modulus that divides it.
-    lane = np.uint64 if (256 % moduli).any() else np.uint8
+    lane = np.int64 if (256 % moduli).any() else np.uint8
     weights = np.array([output.weights for output in network.outputs], lane)
     literals = np.array([literal for term in network.terms for literal in term], np.int64)
     term_starts = np.cumsum([0, *map(len, network.terms)])
     totals = np.empty((len(moduli), len(vectors)), lane)
     _accumulate(vectors, literals.reshape(-1, 2), term_starts, weights, totals)
     if lane is np.uint8:
-        return totals & (moduli - 1).astype(lane)[:, None]
-    return totals % moduli[:, None]
+        totals &= (moduli - 1).astype(lane)[:, None]
+    else:
+        totals %= moduli[:, None]
+    return totals
 
 
 @njit(cache=True)
@@ -73,7 +75,7 @@ def _accumulate(
     """Fill `totals` with the weighted sums, before any modulus."""
     lines = np.zeros((vectors.shape[1], BLOCK // 8), np.uint8)
     fired = np.empty(BLOCK // 8, np.uint8)
-    hidden = np.empty(BLOCK, np.uint8)
+    hidden = np.empty(BLOCK, np.int8)  # all ones where the term fires
     for first in range(0, len(vectors), BLOCK):
         block = vectors[first : first + BLOCK]
         count = len(block)
@@ -88,13 +90,13 @@ def _accumulate(
             for bit in range(8):
                 lanes, mask = hidden[bit * stride :], np.uint8(1 << bit)
                 for g in range(stride):
-                    lanes[g] = fired[g] & mask != 0
+                    lanes[g] = -1 if fired[g] & mask else 0
             for output in range(len(weights)):
                 weight = weights[output, term]
                 if weight:
                     total = totals[output, first : first + count]
                     for v in range(count):
-                        total[v] += weight * hidden[v]
+                        total[v] += weight & hidden[v]
 
 
 @njit(cache=True)
