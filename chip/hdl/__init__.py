@@ -1,0 +1,1 @@
+"""The chips, described in MyHDL."""

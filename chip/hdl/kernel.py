@@ -1,0 +1,53 @@
+"""MyHDL's signals and simulator, kept from leaking state from one use to the next."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from myhdl import Constant, Signal, Simulation, _block, _extractHierarchy, _simulator, modbv
+
+# MyHDL has no type annotations.
+Wire = Any
+Logic = Any  # what a block returns: its processes and the blocks inside it
+
+
+def bit() -> Wire:
+    return Signal(False)
+
+
+def bus(width: int) -> Wire:
+    """A signal that wraps as Verilog's do, so that `~` means the same in both."""
+    return Signal(modbv(0)[width:])
+
+
+def constant(value: int, width: int) -> Wire:
+    return Constant(modbv(value)[width:])
+
+
+@contextmanager
+def fresh_kernel() -> Iterator[None]:
+    """Elaborate a design as if it were the first, and forget it afterwards.
+
+    MyHDL numbers instances, and keeps and simulates every signal, for the life of the process.
+    """
+    names = set(_block._name_set)
+    signal_count, block_count = len(_simulator._signals), len(_simulator._blocks)
+    _block._name_set.clear()
+    for block in _simulator._blocks:
+        block.calls = 0
+    try:
+        yield
+    finally:
+        _block._name_set |= names
+        del _simulator._signals[signal_count:], _simulator._blocks[block_count:]
+        _extractHierarchy._memInfoMap.clear()
+
+
+def run(*instances: Logic) -> None:
+    """Simulate until nothing is left to happen."""
+    simulation = Simulation(*instances)
+    try:
+        simulation.run(quiet=True)
+    except KeyboardInterrupt:  # the one way out on which MyHDL does not clean up
+        simulation.quit()
+        raise
