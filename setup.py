@@ -1,10 +1,14 @@
-"""Installs the four top-level folders as the subpackages of `modpla`."""
+"""Installs this folder as the package `modpla`. Everything else is in pyproject.toml."""
 
 from setuptools import find_packages, setup
 
-FOLDERS = ["chip", "layout", "sim", "tools"]
-found = find_packages(include=[*FOLDERS, *(f"{folder}.*" for folder in FOLDERS)])
+subpackages = find_packages(include=["chip*", "layout*", "sim*", "tools*"])
 setup(
-    packages=[f"modpla.{package}" for package in found],
-    package_dir={f"modpla.{folder}": folder for folder in FOLDERS},
+    package_dir={"modpla": "."},
+    packages=["modpla", *(f"modpla.{name}" for name in subpackages)],
+    package_data={
+        "modpla": ["__init__.pyi", "py.typed", "examples/*"],
+        "": ["*.json", "*.jinja", "templates/*"],
+    },
+    include_package_data=False,
 )

@@ -1,0 +1,15 @@
+from .chip.errors import InputError as InputError
+from .chip.errors import MissingProgramError as MissingProgramError
+from .chip.network import Literal as Literal
+from .chip.network import Network as Network
+from .chip.network import Output as Output
+from .chip.network import Readout as Readout
+from .chip.network_file import load_network as load_network
+from .chip.network_file import parse_network as parse_network
+from .chip.network_file import save_network as save_network
+from .chip.programs import ProgramError as ProgramError
+from .chip.reference import evaluate as evaluate
+from .chip.reference import sums as sums
+from .chip.vector_file import read_vectors as read_vectors
+from .chip.vector_file import write_vectors as write_vectors
+from .tools.examples import example_path as example_path
