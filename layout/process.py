@@ -48,6 +48,9 @@ class Enclosure(NamedTuple):
     around: int
     ends: int
 
+    def __str__(self) -> str:
+        return f"{self.around} nm, or {self.ends} nm on opposite sides"
+
 
 ENCLOSURES = {
     (DIFF, LICON): Enclosure(40, 60),
@@ -80,10 +83,28 @@ NDIFF_TO_NWELL = 340
 PTAP_TO_NWELL = 130
 NWELL_PAST_DIFF = 180
 TAP_REACH = 15_000
+TAP_AREA = 70_110
+POLY_LICON_TO_PDIFF = 235
+DIFF_LICON_TO_NPC = 90
+TAP_LICON_TO_DIFF = 60
+
+# Where a tap butts against diffusion: its length, the same between two diffusions, and its
+# distance from a gate.
+BUTTED_TAP_LENGTH = 290
+BUTTED_TAP_BETWEEN = 400
+BUTTED_TAP_TO_GATE = 300
+
+HOLE_AREA = {MET1: 140_000, MET2: 140_000, MET3: 200_000, MET4: 200_000}
+WIDE_METAL = 3000  # anything wider keeps WIDE_SPACE
+WIDE_SPACE = {MET1: 280, MET2: 280, MET3: 400, MET4: 400}
 
 # Metal thickness, and the most sidewall area that may hang on a unit of undischarged gate area.
 THICKNESS = {POLY: 180, LI: 100, MET1: 360, MET2: 360, MET3: 845, MET4: 845}
 ANTENNA_RATIO = {POLY: 50, LI: 75, MET1: 400, MET2: 400, MET3: 400, MET4: 400}
+ANTENNA_RATIO |= {LICON: 3, MCON: 3, VIA1: 3, VIA2: 6, VIA3: 6}  # of a cut, the top area counts
+# What diffusion on the net adds to the ratio: at once, and for each square micron of it.
+ANTENNA_RELIEF = {LI: (0, 450), MCON: (0, 18), VIA1: (0, 18), VIA2: (0, 36), VIA3: (0, 36)}
+ANTENNA_RELIEF |= dict.fromkeys((MET1, MET2, MET3, MET4), (2200, 400))
 
 NMOS_MODEL = "sky130_fd_pr__nfet_01v8"
 PMOS_MODEL = "sky130_fd_pr__pfet_01v8"

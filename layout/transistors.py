@@ -1,13 +1,14 @@
 """A circuit as flat transistors: what extraction finds in a layout, or what a netlist means."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from graphlib import TopologicalSorter
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from modpla.layout.design import Netlist
-from modpla.layout.process import GROUND, POWER
+from modpla.layout.design import Netlist, Wires
+from modpla.layout.process import GROUND, POWER, Layer
 
 Indices = NDArray[np.int32]
 
@@ -28,6 +29,8 @@ class Extracted:
     length: Indices
     location: Indices  # rows of (x, y), the middle of the gate; zeros without a layout
     flaws: tuple[str, ...] = ()  # ports that are cut, shorted or without a pin shape, and the like
+    # Rectangles that do not overlap, of sources and drains (DIFF), poly and each conductor.
+    wires: dict[Layer, Wires] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.gate)
@@ -40,8 +43,12 @@ class Extracted:
         return nets
 
     def describe(self, transistor: int) -> str:
-        x, y = self.location[transistor] / 1000
-        return f"the {'PMOS' if self.is_pmos[transistor] else 'NMOS'} at ({x:.3f}, {y:.3f}) µm"
+        kind = "PMOS" if self.is_pmos[transistor] else "NMOS"
+        return f"the {kind} at {microns(*self.location[transistor])}"
+
+
+def microns(x: float, y: float) -> str:
+    return f"({x / 1000:.3f}, {y / 1000:.3f}) µm"
 
 
 def flatten(netlist: Netlist) -> Extracted:
@@ -117,8 +124,6 @@ def find_stages(extracted: Extracted) -> Stages:
 
 
 def _topological_ranks(count: int, before: NDArray, after: NDArray) -> NDArray:
-    from graphlib import TopologicalSorter
-
     needs: dict[int, set[int]] = {node: set() for node in range(count)}
     for first, second in zip(before.tolist(), after.tolist(), strict=True):
         if first != second:

@@ -1,0 +1,30 @@
+"""The measurements that rules are made of. Each returns the rectangles that fall short."""
+
+from collections.abc import Iterator
+
+import klayout.db as db
+import numpy as np
+
+from modpla.layout.process import Enclosure
+from modpla.layout.rectangles import Rectangles, closer_than, covered, grown
+
+Findings = Iterator[tuple[str, Rectangles]]  # each rule, with where it is broken
+
+
+def places(markers: db.Region | db.EdgePairs | db.Edges) -> Rectangles:
+    boxes = [marker.bbox() for marker in markers.each()]
+    return np.array([(b.left, b.bottom, b.right, b.top) for b in boxes], np.int64).reshape(-1, 4)
+
+
+def too_close(boxes: Rectangles, others: Rectangles, distance: int) -> Rectangles:
+    return boxes[closer_than(boxes, others, distance)[0]]
+
+
+def exposed(boxes: Rectangles, cover: Rectangles, margin: int) -> Rectangles:
+    return boxes[~covered(grown(boxes, margin, margin), cover)]
+
+
+def badly_enclosed(cuts: Rectangles, cover: Rectangles, enclosure: Enclosure) -> Rectangles:
+    around, ends = enclosure
+    upright = cuts[~covered(grown(cuts, ends, around), cover)]
+    return upright[~covered(grown(upright, around, ends), cover)]
