@@ -1,0 +1,132 @@
+"""Wire capacitance and resistance, summed over closely spaced cross-sections of the layout."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modpla.layout.design import Wires
+from modpla.layout.process import LI, MET1, MET2, MET3, MET4, POLY
+from modpla.layout.transistors import Extracted
+
+STEP = 135  # nm between cross-sections: under the narrowest wire, and no divisor of a pitch
+REACH = 2000  # nm; wires further apart do not couple
+FRINGE_REACH = 200  # nm past its edge, within which a wire couples to the layer below
+SMALLEST_COUPLING = 0.03  # fF; anything less counts as capacitance to ground
+
+
+class Conductor(NamedTuple):
+    """Capacitances in attofarads, fitted to Magic's extraction of routed macros."""
+
+    area: float  # to ground, for each µm²
+    fringe: float  # to ground, for each µm of open edge
+    sidewall: float  # to a neighbour, for each µm of edge, times the gap plus `offset`
+    offset: float
+    overlap: float  # to the layer below, for each µm²
+    ohms: float  # for each µm of a narrowest wire; left out where wires are short
+
+
+STACK = {
+    POLY: Conductor(0, 40, 16, 0.0, 0, 0),
+    LI: Conductor(37, 40, 25.5, 0.14, 60, 0),
+    MET1: Conductor(26, 40, 44, 0.25, 90, 0.89),
+    MET2: Conductor(18, 38, 50, 0.3, 100, 0.89),
+    MET3: Conductor(12, 41, 74, 0.4, 80, 0.16),
+    MET4: Conductor(8, 37, 94, 0.57, 80, 0.16),
+}
+
+
+class Parasitics(NamedTuple):
+    """Capacitances are in femtofarads."""
+
+    grounded: NDArray[np.float64]  # for each net
+    pairs: NDArray[np.int64]  # rows of two nets
+    coupling: NDArray[np.float64]  # for each pair
+    ohms: NDArray[np.float64]  # all of a net's wire in series, which no path through it exceeds
+
+    def total(self) -> NDArray[np.float64]:
+        """Each net's capacitance while its neighbours hold still."""
+        return self.grounded + self.sum_by_net(self.coupling.repeat(2))
+
+    def sum_by_net(self, ends: NDArray) -> NDArray:
+        """Adds up values given for both ends of each pair."""
+        return np.bincount(self.pairs.ravel(), ends.ravel(), len(self.grounded))
+
+    @staticmethod
+    def lumped(grounded: NDArray[np.float64]) -> "Parasitics":
+        return Parasitics(grounded, np.zeros((0, 2), np.int64), np.zeros(0), 0 * grounded)
+
+    def joined(self, first: NDArray, second: NDArray, coupling: NDArray) -> "Parasitics":
+        """These parasitics with the given capacitors between nets, one for each pair."""
+        count = len(self.grounded)
+        apart = first != second
+        keys = np.minimum(first, second).astype(np.int64) * count + np.maximum(first, second)
+        keys, pair = np.unique(keys[apart], return_inverse=True)
+        pairs, sums = np.stack(np.divmod(keys, count), 1), np.bincount(pair, coupling[apart])
+        small = sums < SMALLEST_COUPLING
+        grounded = self.grounded + np.bincount(pairs[small].ravel(), sums[small].repeat(2), count)
+        return Parasitics(grounded, pairs[~small], sums[~small], self.ohms)
+
+
+class Section(NamedTuple):
+    """Where one layer's wires cross the section lines, which are laid end to end."""
+
+    start: NDArray[np.int64]
+    end: NDArray[np.int64]
+    net: NDArray[np.int32]
+
+
+def extract_parasitics(extracted: Extracted) -> Parasitics:
+    count = len(extracted.nets)
+    grounded, ohms = np.zeros(count), np.zeros(count)
+    couplings = []
+    femtofarads = STEP * 1e-6  # of one attofarad for each µm, over one step
+    for axis in (0, 1):
+        sections = [_section(extracted.wires[layer], axis) for layer in STACK]
+        for (start, end, net), (layer, conductor) in zip(sections, STACK.items(), strict=True):
+            gap = np.minimum(start[1:] - end[:-1], REACH) / 1000
+            # A close neighbour takes over the field that would fringe to ground.
+            openness = np.concatenate([[1], gap * 1000 / REACH, [1]])[: len(net) + 1] ** 0.5
+            # Both axes see the whole area, so each counts half of it.
+            own = conductor.area * (end - start) / 2000
+            own += conductor.fringe * (openness[:-1] + openness[1:])
+            grounded += np.bincount(net, own * femtofarads, count)
+            across = end - start < 3 * layer.width
+            ohms += np.bincount(net[across], minlength=count) * (conductor.ohms * STEP / 1000)
+            near = np.flatnonzero(gap < REACH / 1000)
+            sidewall = conductor.sidewall / (gap[near] + conductor.offset)
+            couplings.append((net[near], net[near + 1], sidewall * femtofarads))
+        for (lower, upper), conductor in zip(
+            pairwise(sections), [*STACK.values()][1:], strict=True
+        ):
+            below, above, length = _overlaps(lower, upper)
+            couplings.append((below, above, conductor.overlap * length / 2000 * femtofarads))
+    first, second, coupling = map(np.concatenate, zip(*couplings, strict=True))
+    return Parasitics.lumped(grounded)._replace(ohms=ohms).joined(first, second, coupling)
+
+
+def _section(wires: Wires, axis: int) -> Section:
+    boxes, nets = wires.boxes[wires.nets >= 0].astype(np.int64), wires.nets[wires.nets >= 0]
+    box, line = _spread(-(-boxes[:, axis] // STEP), -(-boxes[:, axis + 2] // STEP))
+    start, end = (line << 32) + boxes[box, 1 - axis], (line << 32) + boxes[box, 3 - axis]
+    order = np.argsort(start)
+    start, end = start[order], np.maximum.accumulate(end[order])
+    opens = np.ones(len(start), bool)
+    opens[1:] = start[1:] > end[:-1]
+    return Section(start[opens], end[np.roll(opens, -1)], nets[box[order][opens]])
+
+
+def _overlaps(lower: Section, upper: Section) -> tuple[NDArray, NDArray, NDArray]:
+    """The two nets and the length of each stretch where `upper` lies over `lower`."""
+    start, end = upper.start - FRINGE_REACH, upper.end + FRINGE_REACH
+    above, below = _spread(lower.end.searchsorted(start), lower.start.searchsorted(end))
+    length = np.minimum(end[above], lower.end[below]) - np.maximum(start[above], lower.start[below])
+    return lower.net[below], upper.net[above], length
+
+
+def _spread(starts: NDArray, stops: NDArray) -> tuple[NDArray, NDArray]:
+    """Every value of every range, and before that which range it is in."""
+    sizes = stops - starts
+    owner = np.repeat(np.arange(len(sizes)), sizes)
+    return owner, np.arange(len(owner)) + (starts - sizes.cumsum() + sizes)[owner]

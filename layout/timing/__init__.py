@@ -1,0 +1,1 @@
+"""Delay, clock rate and energy, from a layout's transistors and wires."""

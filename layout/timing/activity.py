@@ -1,0 +1,130 @@
+"""Follows every edge of a clock cycle, glitches too, to find its energy and when `y` settles."""
+
+from typing import NamedTuple
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from modpla.layout.timing.graph import CLOCK, Floats, Phase, TimingGraph, at_slew
+from modpla.layout.timing.stages import Stage
+from modpla.layout.timing.table import TYPICAL
+
+HALF_CYCLE = 1e6  # ns: long enough for anything
+MOST_EDGES = 64  # on one net in one cycle; an even number more are dropped
+INNER_SWING = 0.3  # the share of a stage's inner capacitance that an edge of its output moves
+SURVIVORS, OFFSPRING = 8, 64
+
+
+class Cycles(NamedTuple):
+    settling: Floats  # ns from the falling clock to the last edge of `y`
+    energy: Floats  # pJ
+
+
+class Activity:
+    """An event-driven model of a macro at the typical corner."""
+
+    def __init__(self, graph: TimingGraph) -> None:
+        self.x = np.array(graph.extracted.bus("x"), np.int64)
+        self._clock, self._y = graph.inputs[CLOCK], np.array([*graph.outputs.values()], np.int64)
+        curves = graph.curves(TYPICAL)
+        slews = graph.arrivals(Phase.EVALUATE, curves).slew
+        masks = [_masks(stage) for stage in graph.stages]
+        self._logic = (
+            graph.stage_of.searchsorted(np.arange(len(graph.stages) + 1)),
+            graph.source,
+            graph.target,
+            _arc_delays(curves, slews[graph.source]),
+            np.cumsum([0, *map(len, masks)]),
+            np.array([mask for stage in masks for mask in stage], np.int64),
+        )
+        charged = graph.loads(TYPICAL) + graph.junctions(TYPICAL)
+        for stage in graph.stages:
+            charged[stage.output] += INNER_SWING * sum(charged[net] for net in stage.inner)
+        self._energy = charged * TYPICAL.volts**2 / 2000
+
+    def cycles(self, vectors: NDArray[np.uint8]) -> Cycles:
+        """Evaluate each vector, then precharge and change to the next."""
+        settling, energy = np.zeros((2, len(vectors)))
+        times = np.zeros((len(self._energy), MOST_EDGES))
+        counts, first = np.zeros((2, len(self._energy)), np.int64)
+        times[self.x, 0] = times[self._clock, 1] = HALF_CYCLE
+        counts[self._clock], first[self._clock] = 2, 1
+        for row, (x, next_x) in enumerate(zip(vectors, np.roll(vectors, -1, 0), strict=True)):
+            first[self.x], counts[self.x] = x, x != next_x
+            _follow_edges(*self._logic, first, counts, times)
+            edges = times[self._y][np.arange(MOST_EDGES) < counts[self._y, None]]
+            settling[row] = edges[edges < HALF_CYCLE / 2].max(initial=0)
+            energy[row] = counts @ self._energy
+        return Cycles(settling, energy)
+
+    def slow_vectors(self, seeds: NDArray[np.uint8], rounds: int = 150) -> NDArray[np.uint8]:
+        """A few inputs that settle late, the latest first, bred from `seeds` by flipping bits."""
+        rng = np.random.default_rng(0)
+        vectors = seeds
+        for _ in range(rounds):
+            # Of those that tie the newest survives, so that the search drifts across plateaus.
+            _, best = np.unique(-self.cycles(vectors).settling, return_index=True)
+            survivors = vectors[best[:SURVIVORS]]
+            parents = survivors[rng.integers(len(survivors), size=OFFSPRING)]
+            rates = np.geomspace(min(1 / len(self.x), 0.3), 0.3, OFFSPRING)[:, None]
+            vectors = np.concatenate([parents ^ (rng.random(parents.shape) < rates), survivors])
+        return survivors
+
+
+def _masks(stage: Stage) -> list[int]:
+    """For each path to ground, the arcs of the stage along it, as bits."""
+    if stage.shape.is_strip:
+        return [1 | 2 << literal for literal in range(len(stage.literals))]
+    bit = stage.shape.inputs.index
+    return [sum({1 << bit(letter) for letter in path}) for path in stage.shape.pull_downs]
+
+
+@numba.njit(cache=True)
+def _arc_delays(curves: Floats, slews: Floats) -> Floats:
+    delays = np.empty((len(curves), 2))
+    for arc in range(len(curves)):
+        for edge in range(2):
+            delays[arc, edge] = max(at_slew(curves[arc, edge, 0], slews[arc, 1 - edge]), 0.0)
+    return delays
+
+
+@numba.njit(cache=True)
+def _follow_edges(
+    arc_starts: NDArray,
+    source: NDArray,
+    target: NDArray,
+    delays: Floats,
+    mask_starts: NDArray,
+    masks: NDArray,
+    first: NDArray,
+    counts: NDArray,
+    times: Floats,
+) -> None:
+    """Fill in each stage's first level and the times of its edges."""
+    seen = np.zeros(len(source), np.int64)
+    for stage in range(len(arc_starts) - 1):
+        start, stop = arc_starts[stage], arc_starts[stage + 1]
+        net, state, count, level, next_arc, now = target[start], 0, 0, -1, start, 0.0
+        for arc in range(start, stop):
+            state |= first[source[arc]] << (arc - start)
+        while now < np.inf:
+            new_level = 1
+            for path in range(mask_starts[stage], mask_starts[stage + 1]):
+                if state & masks[path] == masks[path]:
+                    new_level = 0
+            if level < 0:
+                first[net] = new_level
+            elif new_level != level:
+                if count == MOST_EDGES or (count and times[net, count - 1] > now):
+                    count -= 1  # the input came back before the output had moved
+                else:
+                    times[net, count] = now + delays[next_arc, new_level]
+                    count += 1
+            level, now = new_level, np.inf
+            for arc in range(start, stop):
+                if seen[arc] < counts[source[arc]] and times[source[arc], seen[arc]] < now:
+                    next_arc, now = arc, times[source[arc], seen[arc]]
+            seen[next_arc] += 1
+            state ^= 1 << (next_arc - start)
+        counts[net] = count

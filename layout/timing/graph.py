@@ -1,0 +1,199 @@
+"""Static timing: the latest time at which each net can rise and fall, whatever the inputs."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from modpla.layout.parasitics import Parasitics, extract_parasitics
+from modpla.layout.process import GROUND, POWER
+from modpla.layout.timing.stages import EVALUATE, KEEPER, LITERAL, Stage, StageError, read_stages
+from modpla.layout.timing.table import CORNERS, FALL, LOADS, RISE, SLEWS, Corner, load_table
+from modpla.layout.transistors import Extracted
+
+CLOCK = "clk"
+INPUT_SLEW, OUTPUT_LOAD = 0.1, 10.0  # the conditions of every figure that states no others
+NEVER = -1e9
+# A slower edge that comes 1 ns earlier delays the next stage no more than 2 ns less of slew.
+SLEW_PER_NS = 2.0
+
+Floats = NDArray[np.float64]
+
+
+class Phase(IntEnum):
+    EVALUATE = 0  # the clock falls
+    PRECHARGE = 1  # the clock rises
+    SETUP = 2  # the other inputs change, while the strips are held
+
+
+class Arc(NamedTuple):
+    stage: int
+    input: str
+    source: int
+    target: int
+
+
+class Arrivals(NamedTuple):
+    """Each array has a row for each net, and a column for FALL and for RISE."""
+
+    time: Floats  # negative for an edge that never comes
+    slew: Floats
+    arc: NDArray[np.int64]  # the arc that sets `time`, or -1
+
+
+class TimingGraph:
+    """The arcs of a layout, each from an input of a stage to its output. All of them invert."""
+
+    def __init__(self, extracted: Extracted, parasitics: Parasitics | None = None) -> None:
+        self.extracted, self.parasitics = extracted, parasitics or extract_parasitics(extracted)
+        self.stages = read_stages(extracted)
+        self.strips = [stage for stage in self.stages if stage.shape.is_strip]
+        self.driver = {stage.output: stage for stage in self.stages}
+        channels = {*extracted.drain.tolist(), *extracted.source.tolist()}
+        signals = {p: net for p, net in extracted.ports.items() if p not in (POWER, GROUND)}
+        self.outputs = {port: net for port, net in signals.items() if net in channels}
+        self.inputs = {port: net for port, net in signals.items() if net not in channels}
+
+        self.arcs = [
+            Arc(number, letter, net, stage.output)
+            for number, stage in enumerate(self.stages)
+            for letter, net in zip(input_letters(stage), stage.inputs, strict=True)
+            if not (stage.shape.is_strip and letter == KEEPER)
+        ]
+        self.stage_of, self.source, self.target = (
+            np.array([arc[column] for arc in self.arcs], np.int64) for column in (0, 2, 3)
+        )
+        self._tables, self._drive, self._kind = self._look_up_arcs()
+        self._open = self._open_edges()
+
+    def entry(self, stage: Stage, part: str = "shapes") -> dict:
+        """What the table says of this stage."""
+        if stage.shape.name not in load_table()[part]:
+            where = self.extracted.describe(stage.transistors[0])
+            raise StageError(f"{where} is in a stage that is not characterised: {stage.shape.name}")
+        return load_table()[part][stage.shape.name]
+
+    def loads(self, corner: Corner, output_load: float = OUTPUT_LOAD) -> Floats:
+        """The capacitance of each net's wires, of the gates that it drives, and of what is outside."""
+        chip = self.extracted
+        gates = load_table()["gate"][CORNERS.index(corner)] * chip.width * chip.length / 1e6
+        loads = self.parasitics.total() + np.bincount(chip.gate, gates, len(chip.nets))
+        loads[list(self.outputs.values())] += output_load
+        return loads
+
+    def junctions(self, corner: Corner) -> Floats:
+        """The capacitance of the drains and sources on each net."""
+        chip = self.extracted
+        each = load_table()["junction"][CORNERS.index(corner)] * chip.width / 1000
+        return np.bincount(np.r_[chip.drain, chip.source], np.r_[each, each], len(chip.nets))
+
+    def hidden_loads(self, corner: Corner) -> Floats:
+        """What each stage charges beyond its output's load and its characterised self."""
+        wires, junctions = self.parasitics.total(), self.junctions(corner)
+        hidden = np.zeros(len(self.stages))
+        for number, stage in enumerate(self.stages):
+            hidden[number] = sum(wires[net] for net in stage.inner) / 2
+            if count := len(stage.literals):
+                hidden[number] += 2 * junctions[stage.inner[0]] * (count - 1) / (count + 1)
+        return hidden
+
+    def curves(self, corner: Corner, output_load: float = OUTPUT_LOAD) -> Floats:
+        """For each arc and output edge, its delay and its slew at each of `SLEWS`."""
+        load = (
+            self.loads(corner, output_load)[self.target] + self.hidden_loads(corner)[self.stage_of]
+        )
+        grid, unit_load = np.array(LOADS), load / self._drive[self._kind]
+        left = np.clip(grid.searchsorted(unit_load) - 1, 0, len(grid) - 2)
+        share = ((unit_load - grid[left]) / np.diff(grid)[left])[:, None, None, None]
+        tables = self._tables[:, :, :, CORNERS.index(corner)]
+        curves = (1 - share) * tables[self._kind, ..., left] + share * tables[
+            self._kind, ..., left + 1
+        ]
+        curves[:, :, 0] += (self.parasitics.ohms[self.target] * load / 2e6)[:, None, None]
+        return curves
+
+    def arrivals(self, phase: Phase, curves: Floats, input_slew: float = INPUT_SLEW) -> Arrivals:
+        time = np.full((len(self.extracted.nets), 2), NEVER)
+        if phase == Phase.SETUP:
+            time[[net for port, net in self.inputs.items() if port != CLOCK]] = 0
+        elif CLOCK in self.inputs:
+            time[self.inputs[CLOCK], FALL if phase == Phase.EVALUATE else RISE] = 0
+        found = Arrivals(time, np.full(time.shape, input_slew), np.full(time.shape, -1))
+        _propagate(self.source, self.target, self._open[phase], curves, *found)
+        return found
+
+    def latest_path(self, arrivals: Arrivals, net: int) -> list[tuple[Arc, int]]:
+        """The arcs that lead to a net's last edge, each with the edge of its output."""
+        path, edge = [], int(arrivals.time[net].argmax())
+        while (index := arrivals.arc[net, edge]) >= 0:
+            path.append((self.arcs[index], edge))
+            net, edge = self.arcs[index].source, 1 - edge
+        return path[::-1]
+
+    def _look_up_arcs(self) -> tuple[Floats, Floats, NDArray[np.int64]]:
+        """Tables by kind, edge, quantity, corner, slew and load; each kind's drive; arcs' kinds."""
+        kinds: dict[tuple[str, str], int] = {}
+        tables, drives, kind = [], [], []
+        for arc in self.arcs:
+            stage = self.stages[arc.stage]
+            kind.append(kinds.setdefault((stage.shape.name, arc.input), len(kinds)))
+            if len(kinds) > len(tables):
+                entry = self.entry(stage)
+                edges = entry["arcs"][arc.input]  # a literal can only make its strip fall
+                tables.append([[edge["delay"], edge["slew"]] for edge in (edges[0], edges[-1])])
+                drives.append(entry["drive"])
+        shape = (-1, 2, 2, len(CORNERS), len(SLEWS), len(LOADS))
+        return np.reshape(tables, shape), np.array(drives, float), np.array(kind, np.int64)
+
+    def _open_edges(self) -> NDArray[np.bool_]:
+        """For each phase and arc, whether it can make its output fall, and rise."""
+        order = np.full(len(self.extracted.nets), -1)
+        order[[stage.output for stage in self.stages]] = np.arange(len(self.stages))
+        is_strip = np.array([stage.shape.is_strip for stage in self.stages], bool)[self.stage_of]
+        is_clock = np.array([arc.input == EVALUATE for arc in self.arcs], bool)
+        is_open = np.zeros((len(Phase), len(self.arcs), 2), bool)
+        is_open[:, ~is_strip & (order[self.source] < self.stage_of)] = True  # not around a latch
+        is_open[Phase.EVALUATE, is_strip, FALL] = True
+        is_open[Phase.PRECHARGE, is_strip & is_clock, RISE] = True
+        return is_open
+
+
+def input_letters(stage: Stage) -> str:
+    return stage.shape.inputs.ljust(len(stage.inputs), LITERAL)
+
+
+@numba.njit(cache=True)
+def at_slew(curve: Floats, slew: float) -> float:
+    left = 0
+    while left < len(SLEWS) - 2 and slew > SLEWS[left + 1]:
+        left += 1
+    share = (slew - SLEWS[left]) / (SLEWS[left + 1] - SLEWS[left])
+    return curve[left] + share * (curve[left + 1] - curve[left])
+
+
+@numba.njit(cache=True)
+def _propagate(
+    source: NDArray,
+    target: NDArray,
+    is_open: NDArray,
+    curves: Floats,
+    time: Floats,
+    slew: Floats,
+    setter: NDArray,
+) -> None:
+    for arc in range(len(source)):
+        before, after = source[arc], target[arc]
+        for edge in range(2):
+            if not is_open[arc, edge] or time[before, 1 - edge] == NEVER:
+                continue
+            input_slew = slew[before, 1 - edge]
+            arrival = time[before, 1 - edge] + at_slew(curves[arc, edge, 0], input_slew)
+            output_slew = at_slew(curves[arc, edge, 1], input_slew)
+            lead = SLEW_PER_NS * (arrival - time[after, edge])
+            if lead > 0:
+                time[after, edge], setter[after, edge] = arrival, arc
+                slew[after, edge] = max(output_slew, slew[after, edge] - lead)
+            else:
+                slew[after, edge] = max(output_slew + lead, slew[after, edge])

@@ -1,0 +1,122 @@
+"""The electrical limits that a strip's margins and the timing tables rest on."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from modpla.layout.timing.graph import NEVER, Floats, Phase, TimingGraph
+from modpla.layout.timing.stages import Stage, StageError
+from modpla.layout.timing.table import (
+    FALL,
+    FAST,
+    GATE_VOLTS,
+    LEAKY,
+    RAMP_PER_SLEW,
+    RISE,
+    SLOW,
+    TYPICAL,
+    load_table,
+)
+from modpla.layout.transistors import Extracted
+
+KEEPER_RATIO = 1.5  # the least current of one literal, over the keeper's
+NOISE_CURRENT = 1.0  # the most current that crosstalk draws through literals, over the keeper's
+NODE_COUPLING = 0.25  # the most of a dynamic node's capacitance that may go to falling nets
+SLOWEST_EDGE = 5.0  # ns at the slow corner
+PORT_OHMS = 2500.0  # of whatever holds an input pin: the smallest standard cells, when hot
+
+
+def check_limits(extracted: Extracted) -> list[str]:
+    """Each place where a layout breaks a limit."""
+    try:
+        graph = TimingGraph(extracted)
+    except StageError as error:
+        return [str(error)]
+    return [*_strip_faults(graph), *_slow_edges(graph)]
+
+
+class Crosstalk:
+    """What the nets that switch during evaluation do to each strip, if all switch at once."""
+
+    def __init__(self, graph: TimingGraph) -> None:
+        self.graph = graph
+        self.switches = graph.arrivals(Phase.EVALUATE, graph.curves(TYPICAL)).time > NEVER
+        # The fastest that each net rises and falls.
+        self.slews = np.full(self.switches.shape, np.inf)
+        np.minimum.at(self.slews, graph.target, graph.curves(TYPICAL)[:, :, 1, 0])
+        self.slews[list(graph.inputs.values())] = 0.05
+        self._capacitance = graph.loads(FAST, 0) + graph.junctions(FAST)
+
+    def noise_currents(self) -> Floats:
+        """For each strip, what its literals draw when they should be off, over the keeper's hold."""
+        graph, peaks = self.graph, self._glitches()
+        shares = []
+        for strip in graph.strips:
+            entry = graph.entry(strip, "strips")
+            drawn = np.interp(
+                peaks[list(strip.literals)], GATE_VOLTS, np.log(entry["literal_current"])
+            )
+            shares.append(np.exp(drawn).sum() / entry["hold_current"])
+        return np.array(shares)
+
+    def node_couplings(self) -> Floats:
+        """For each strip, the share of its dynamic node's capacitance that goes to falling nets."""
+        parasitics, nodes = self.graph.parasitics, [strip.output for strip in self.graph.strips]
+        falling = parasitics.coupling[:, None] * self.switches[parasitics.pairs[:, ::-1], FALL]
+        return parasitics.sum_by_net(falling)[nodes] / self._capacitance[nodes]
+
+    def _glitches(self) -> Floats:
+        """The peak, in volts, on each net that is held low while its neighbours rise."""
+        graph, parasitics = self.graph, self.graph.parasitics
+        ohms = np.full(len(self._capacitance), PORT_OHMS)
+        for stage in graph.stages:
+            stack = max(map(len, stage.shape.pull_downs))
+            ohms[stage.output] = load_table()["low_ohms"] * stack / graph.entry(stage)["drive"]
+        recovery = (ohms + parasitics.ohms / 2) * self._capacitance * 1e-6
+        victim, aggressor = parasitics.pairs, parasitics.pairs[:, ::-1]
+        # A ramp through a capacitor into an RC load.
+        ramp = RAMP_PER_SLEW * self.slews[aggressor, RISE] / recovery[victim]
+        share = parasitics.coupling[:, None] / self._capacitance[victim] * -np.expm1(-ramp) / ramp
+        return LEAKY.volts * parasitics.sum_by_net(share * self.switches[aggressor, RISE])
+
+
+def _strip_faults(graph: TimingGraph) -> Iterator[str]:
+    crosstalk = Crosstalk(graph)
+    readers = Counter(net for stage in graph.stages for net in stage.inputs)
+    for strip, noise, coupling in zip(
+        graph.strips, crosstalk.noise_currents(), crosstalk.node_couplings(), strict=True
+    ):
+        ratio = graph.entry(strip, "strips")["keeper_ratio"]
+        faults = {
+            "its keeper is not driven by its own inverter": not _is_kept(graph, strip),
+            "its dynamic node drives more than one gate": readers[strip.output] > 1,
+            f"a literal is {ratio:g} times as strong as its keeper, under {KEEPER_RATIO:g}": (
+                ratio < KEEPER_RATIO
+            ),
+            f"crosstalk on its literals draws {noise:.1f} times what its keeper holds": (
+                noise > NOISE_CURRENT
+            ),
+            f"{coupling:.0%} of its dynamic node couples to falling nets, over {NODE_COUPLING:.0%}": (
+                coupling > NODE_COUPLING
+            ),
+        }
+        for fault, is_found in faults.items():
+            if is_found:
+                yield f"the strip with {graph.extracted.describe(strip.transistors[0])}: {fault}"
+
+
+def _is_kept(graph: TimingGraph, strip: Stage) -> bool:
+    inverter = graph.driver.get(strip.inputs[1])
+    return inverter is not None and inverter.inputs == (strip.output,)
+
+
+def _slow_edges(graph: TimingGraph) -> Iterator[str]:
+    curves = graph.curves(SLOW)
+    slews = np.max([graph.arrivals(phase, curves).slew for phase in Phase], axis=(0, 2))
+    for stage in graph.stages:
+        if slews[stage.output] > SLOWEST_EDGE:
+            yield (
+                f"{graph.extracted.describe(stage.transistors[0])} takes "
+                f"{slews[stage.output]:.1f} ns to move its load at {SLOW}, over {SLOWEST_EDGE:g}"
+            )

@@ -1,0 +1,157 @@
+"""Reads transistors as inverting stages, each of a shape that has been characterised.
+
+Timing is by stage and not by cell, because an adder's carry drives both a wire and its own sum.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import permutations
+from string import ascii_lowercase
+from typing import NamedTuple
+
+from modpla.layout.design import Transistor
+from modpla.layout.process import GATE_LENGTH, GATE_WIDTH, GROUND, POWER
+from modpla.layout.transistors import Extracted, find_stages
+
+OUTPUT = "y"
+MOST_INPUTS = 5
+# A strip of any length has one shape, with these inputs. Its literals come last, and repeat.
+STRIP_INPUTS = EVALUATE, KEEPER, LITERAL = "abc"
+
+Path = tuple[Transistor, ...]
+
+
+class StageError(ValueError):
+    """Some transistors form no stage that has been characterised."""
+
+
+@dataclass(frozen=True)
+class Shape:
+    # The paths from the output to ground and to power: "ab/a+b" is a NAND. Sizes other than the
+    # smallest follow their letter.
+    name: str
+    inputs: str = field(compare=False)
+    transistors: tuple[Transistor, ...] = field(compare=False)
+    pull_downs: tuple[str, ...] = field(compare=False)  # the inputs along each path to ground
+    is_strip: bool = field(compare=False)
+
+
+class Stage(NamedTuple):
+    shape: Shape
+    inputs: tuple[int, ...]
+    output: int
+    inner: tuple[int, ...]
+    transistors: list[int]
+
+    @property
+    def literals(self) -> tuple[int, ...]:
+        return self.inputs[2:] if self.shape.is_strip else ()
+
+
+def read_stages(extracted: Extracted) -> list[Stage]:
+    """Every stage that can switch. Each follows its drivers, apart from keepers and latches."""
+    groups = find_stages(extracted)
+    rails = {extracted.ports[name]: name for name in (POWER, GROUND) if name in extracted.ports}
+    columns = (extracted.is_pmos, extracted.drain, extracted.gate, extracted.source)
+    columns += (extracted.width, extracted.length)
+    rows = list(zip(*(column.tolist() for column in columns), strict=True))
+    found = []
+    for number, loop in enumerate(groups.loop.tolist()):
+        members = groups.members(number).tolist()
+        # Numbering the nets as they come makes equal stages equal keys of the cache.
+        local: dict[int, int | str] = dict(rails)
+        key = tuple(
+            (is_pmos, *[local.setdefault(net, len(local)) for net in nets], width, length)
+            for is_pmos, *nets, width, length in map(rows.__getitem__, members)
+        )
+        try:
+            recognised = _recognise(key)
+        except StageError as error:
+            raise StageError(f"{extracted.describe(members[0])} {error}") from None
+        if recognised:
+            shape, inputs, output, inner = recognised
+            net = list(local).__getitem__
+            stage = Stage(shape, (*map(net, inputs),), net(output), (*map(net, inner),), members)
+            found.append((loop, not shape.is_strip, number, stage))
+    return [stage for *_, stage in sorted(found)]
+
+
+@cache
+def _recognise(key: tuple) -> tuple[Shape, list[int], int, list[int]] | None:
+    devices = [Transistor(p, str(d), str(g), str(s), w, length) for p, d, g, s, w, length in key]
+    n_nets, p_nets = (
+        {net for t in devices if t.is_pmos == side for net in (t.drain, t.source)} - {POWER, GROUND}
+        for side in (False, True)
+    )
+    gates = list(dict.fromkeys(t.gate for t in devices))
+    outputs = n_nets & p_nets
+    if not outputs or {POWER, GROUND} >= {*gates}:
+        return None  # a tie cell
+    if len(outputs) > 1 or (n_nets | p_nets | {POWER, GROUND}) & {*gates}:
+        raise StageError("is in a stage that is neither a static gate nor a strip")
+    (output,) = outputs
+    inner = sorted((n_nets | p_nets) - outputs)
+    is_strip = any(t.is_pmos and t.length > GATE_LENGTH for t in devices)
+    if is_strip:
+        gates, devices = _one_literal(devices, output)
+        orders = [tuple(gates[:3])]
+    elif len(gates) <= MOST_INPUTS:
+        orders = list(permutations(gates))
+    else:
+        raise StageError(f"is in a static gate of more than {MOST_INPUTS} inputs")
+    shapes = {order: _shape(devices, order, output, is_strip) for order in orders}
+    order = min(shapes, key=lambda order: shapes[order].name)
+    inputs = gates if is_strip else order
+    return shapes[order], [*map(int, inputs)], int(output), [*map(int, inner)]
+
+
+def _one_literal(devices: list[Transistor], output: str) -> tuple[list[str], list[Transistor]]:
+    """A strip's inputs in order, and its transistors without all literals but one."""
+    pull_ups = sorted((t for t in devices if t.is_pmos), key=lambda t: t.length)
+    paths = list(_paths([t for t in devices if not t.is_pmos], output, GROUND))
+    feet = {path[1:] for path in paths}
+    sizes = {(path[0].width, path[0].length) for path in paths}
+    if len(pull_ups) != 2 or len(sizes) != 1 or [len(foot) for foot in feet] != [1]:
+        raise StageError("is in a strip that is not equal literals on one foot, with one keeper")
+    if paths[0][1].gate != pull_ups[0].gate:
+        raise StageError("is in a strip whose foot and precharge have different clocks")
+    gates = [t.gate for t in pull_ups] + [path[0].gate for path in paths]
+    return gates, [*pull_ups, *paths[0]]
+
+
+def _shape(devices: list[Transistor], order: tuple[str, ...], output: str, is_strip: bool) -> Shape:
+    inputs = ascii_lowercase[: len(order)]
+    names = dict(zip(order, inputs, strict=True)) | {output: OUTPUT}
+    renamed = tuple(
+        t._replace(
+            drain=names.get(t.drain, t.drain),
+            gate=names[t.gate],
+            source=names.get(t.source, t.source),
+        )
+        for t in devices
+    )
+    down = list(_paths([t for t in renamed if not t.is_pmos], OUTPUT, GROUND))
+    up = list(_paths([t for t in renamed if t.is_pmos], OUTPUT, POWER))
+    name = "/".join("+".join(sorted(map(_spell, paths))) for paths in (down, up))
+    pull_downs = {"".join(t.gate for t in path) for path in down}
+    return Shape(name, inputs, renamed, tuple(sorted(pull_downs)), is_strip)
+
+
+def _paths(devices: list[Transistor], start: str, rail: str) -> Iterator[Path]:
+    if start == rail:
+        yield ()
+        return
+    touching = [t for t in devices if start in (t.drain, t.source)]
+    others = [t for t in devices if start not in (t.drain, t.source)]
+    for t in touching:
+        for rest in _paths(others, t.source if t.drain == start else t.drain, rail):
+            yield (t, *rest)
+
+
+def _spell(path: Path) -> str:
+    smallest = (GATE_WIDTH, GATE_LENGTH)
+    return "".join(
+        t.gate if (t.width, t.length) == smallest else f"{t.gate}[{t.width}x{t.length}]"
+        for t in path
+    )

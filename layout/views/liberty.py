@@ -1,0 +1,140 @@
+"""The timing of a macro at one corner, for a static timing analyser.
+
+The falling clock launches `y`, and `x` must be set up before it. The rising clock takes `y` away
+again, and `x` must hold until then.
+"""
+
+from collections.abc import Iterable
+from pathlib import Path
+from textwrap import indent
+
+import numpy as np
+
+from modpla.layout.design import Macro
+from modpla.layout.process import GROUND, POWER
+from modpla.layout.timing.analysis import CLOCK_SLEWS, OUTPUT_LOADS, CornerTiming
+from modpla.layout.timing.graph import CLOCK, Floats
+from modpla.layout.timing.table import FALL, RISE
+
+EDGES = {"rise": RISE, "fall": FALL}
+SUPPLIED = (f"related_power_pin : {POWER};", f"related_ground_pin : {GROUND};")
+
+
+def write_liberty(macro: Macro, timing: CornerTiming, path: Path | str) -> None:
+    name, (process, volts, celsius) = macro.netlist.name, timing.corner
+    widths = {"x": macro.circuit.input_count, "y": len(macro.circuit.y)}
+    conditions = f"{process}_{celsius:03d}C_{volts:.2f}".replace("-", "n").replace(".", "v")
+    slews, loads = _index(1, CLOCK_SLEWS), _index(2, np.divide(OUTPUT_LOADS, 1000))
+    cell = _group(
+        f'cell ("{name}")',
+        f"area : {macro.width * macro.height / 1e6:.3f};",
+        "is_macro_cell : true;",
+        "dont_use : true;",
+        "dont_touch : true;",
+        _group(f"pg_pin ({POWER})", "pg_type : primary_power;", f"voltage_name : {POWER};"),
+        _group(f"pg_pin ({GROUND})", "pg_type : primary_ground;", f"voltage_name : {GROUND};"),
+        _clock_pin(timing),
+        _bus("x", "input", (_input_pin(timing, f"x[{i}]") for i in range(widths["x"]))),
+        _bus("y", "output", (_output_pin(timing, f"y[{j}]") for j in range(widths["y"]))),
+    )
+    library = _group(
+        f'library ("{name}_{conditions}")',
+        "delay_model : table_lookup;",
+        'time_unit : "1ns";',
+        'voltage_unit : "1V";',
+        'current_unit : "1mA";',
+        'leakage_power_unit : "1nW";',
+        'pulling_resistance_unit : "1kohm";',
+        "capacitive_load_unit (1, pf);",
+        *(
+            f"{threshold}_threshold_pct_{edge} : {percent};"
+            for threshold, percent in dict(
+                input=50, output=50, slew_lower=20, slew_upper=80
+            ).items()
+            for edge in EDGES
+        ),
+        f"nom_process : 1;\nnom_voltage : {volts};\nnom_temperature : {celsius};",
+        f"voltage_map ({POWER}, {volts});\nvoltage_map ({GROUND}, 0);",
+        _group(
+            f"operating_conditions ({conditions})",
+            f"process : 1;\nvoltage : {volts};\ntemperature : {celsius};",
+        ),
+        f"default_operating_conditions : {conditions};",
+        f"default_max_transition : {CLOCK_SLEWS[-1]};",
+        _group(
+            "lu_table_template (delay)",
+            "variable_1 : input_net_transition;\nvariable_2 : total_output_net_capacitance;",
+            slews,
+            loads,
+        ),
+        _group("lu_table_template (setup)", "variable_1 : constrained_pin_transition;", slews),
+        *(_bus_type(bus, width) for bus, width in widths.items()),
+        cell,
+    )
+    Path(path).write_text(library + "\n", encoding="utf-8")
+
+
+def _clock_pin(timing: CornerTiming) -> str:
+    return _group(
+        f"pin ({CLOCK})",
+        "direction : input;",
+        "clock : true;",
+        f"capacitance : {timing.capacitance[CLOCK] / 1000:.5f};",
+        f"min_pulse_width_high : {timing.precharge:.3f};",
+        f"min_pulse_width_low : {timing.delay:.3f};",
+        *SUPPLIED,
+    )
+
+
+def _input_pin(timing: CornerTiming, name: str) -> str:
+    setups = [_table(f"{edge}_constraint (setup)", timing.setups) for edge in EDGES]
+    holds = [_table(f"{edge}_constraint (scalar)", 0) for edge in EDGES]
+    return _group(
+        f'pin ("{name}")',
+        f"capacitance : {timing.capacitance[name] / 1000:.5f};",
+        _arc("setup_falling", setups),
+        _arc("hold_rising", holds),
+    )
+
+
+def _output_pin(timing: CornerTiming, name: str) -> str:
+    arcs = []
+    if name in timing.delays:
+        slews = [_table(f"{e}_transition (delay)", timing.slews[name][i]) for e, i in EDGES.items()]
+        delays = [_table(f"cell_{e} (delay)", timing.delays[name][i]) for e, i in EDGES.items()]
+        holds = [_table(f"cell_{edge} (scalar)", timing.hold) for edge in EDGES]
+        arcs = [_arc("falling_edge", delays + slews), _arc("rising_edge", holds + slews)]
+    return _group(f'pin ("{name}")', f"max_capacitance : {OUTPUT_LOADS[-1] / 1000};", *arcs)
+
+
+def _arc(kind: str, tables: list[str]) -> str:
+    return _group("timing ()", f'related_pin : "{CLOCK}";', f"timing_type : {kind};", *tables)
+
+
+def _bus(name: str, direction: str, pins: Iterable[str]) -> str:
+    kind = (f"bus_type : {name}_bus;", f"direction : {direction};")
+    return _group(f"bus ({name})", *kind, *SUPPLIED, *pins)
+
+
+def _bus_type(name: str, width: int) -> str:
+    return _group(
+        f"type ({name}_bus)",
+        "base_type : array;\ndata_type : bit;\ndownto : true;",
+        f"bit_width : {width};\nbit_from : {width - 1};\nbit_to : 0;",
+    )
+
+
+def _table(heading: str, values: Floats | float) -> str:
+    return f"{heading} {{ values ({', '.join(map(_row, np.atleast_2d(values)))}); }}"
+
+
+def _index(number: int, values: Iterable[float]) -> str:
+    return f"index_{number} ({_row(values)});"
+
+
+def _row(values: Iterable[float]) -> str:
+    return '"' + ", ".join(f"{value:.3f}" for value in values) + '"'
+
+
+def _group(heading: str, *statements: str) -> str:
+    return "\n".join([f"{heading} {{", *(indent(statement, "  ") for statement in statements), "}"])

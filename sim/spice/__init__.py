@@ -1,0 +1,1 @@
+"""Analogue simulation with ngspice and the SKY130 device models."""

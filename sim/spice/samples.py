@@ -1,0 +1,55 @@
+"""Simulates single stages, away from any layout."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from modpla.chip.circuit import Region
+from modpla.layout.design import Cell, Instance, Netlist, Transistor
+from modpla.layout.parasitics import Parasitics
+from modpla.layout.process import GROUND, POWER
+from modpla.layout.timing.stages import OUTPUT, Shape
+from modpla.layout.timing.table import Corner
+from modpla.layout.transistors import flatten
+from modpla.sim.spice.ngspice import Drive, Experiment, Waves, run_experiment
+
+
+class Sample(NamedTuple):
+    """Some transistors on a bench: each input on a supply or a named source, and a load."""
+
+    transistors: Sequence[Transistor]
+    inputs: dict[str, str]
+    load: float = 0.0
+
+
+def sensitised(shape: Shape, sides: str, net: str) -> dict[str, str]:
+    """The wiring of inputs that `sides` spells: 0 and 1 are the supplies, and x is `net`."""
+    wiring = {"0": GROUND, "1": POWER, "x": net}
+    return {letter: wiring[side] for letter, side in zip(shape.inputs, sides, strict=True)}
+
+
+def run_samples(
+    samples: list[Sample],
+    drives: dict[str, Drive],
+    corner: Corner,
+    duration: float,
+    log: Path | None = None,
+) -> tuple[Waves, dict[str, int]]:
+    """Simulate side by side. Sample i has the output `yi`."""
+    instances = tuple(
+        Instance(
+            Cell("sample", tuple(inputs), (OUTPUT,), tuple(transistors), 0, ()),
+            (*inputs.values(), f"y{number}"),
+            Region.ADDERS,
+        )
+        for number, (transistors, inputs, _) in enumerate(samples)
+    )
+    chip = flatten(Netlist("bench", (), (), instances))
+    nets = {name: net for net, name in enumerate(chip.nets)}
+    outputs = [nets[f"y{number}"] for number in range(len(samples))]
+    loads = np.bincount(outputs, [sample.load for sample in samples], len(nets))
+    sources = {nets[name]: drive for name, drive in drives.items()}
+    experiment = Experiment(chip, Parasitics.lumped(loads), sources, duration, [*outputs, *sources])
+    return run_experiment(experiment, corner, log), nets
