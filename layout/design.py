@@ -16,6 +16,9 @@ class Box(NamedTuple):
     right: int
     top: int
 
+    def moved(self, x: int, y: int) -> "Box":
+        return Box(self.left + x, self.bottom + y, self.right + x, self.top + y)
+
 
 class Transistor(NamedTuple):
     is_pmos: bool
@@ -24,6 +27,14 @@ class Transistor(NamedTuple):
     source: str
     width: int
     length: int
+
+
+class Access(NamedTuple):
+    """A place where a route may meet a cell's pin: on its met1 or met2, or by adding a via."""
+
+    layer: Layer
+    x: int
+    y: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +46,9 @@ class Cell:
     outputs: tuple[str, ...]
     transistors: tuple[Transistor, ...]
     columns: int
-    shapes: tuple[tuple[Layer, Box], ...]
+    shapes: tuple[tuple[Layer, Box], ...]  # without the rails, well and implants of its row
+    access: tuple[tuple[Access, ...], ...] = ()  # for each pin
+    symmetric: tuple[tuple[int, ...], ...] = ()  # groups of inputs that may trade places
 
     @property
     def pins(self) -> tuple[str, ...]:

@@ -1,0 +1,45 @@
+"""Maps a circuit to leaf cells."""
+
+from modpla.chip.circuit import HIGH, LOW, Circuit, Region
+from modpla.chip.network import Literal
+from modpla.layout import cells
+from modpla.layout.design import Instance, Netlist
+from modpla.layout.plane import plan_strips
+
+CLOCK = "clk"
+
+
+def map_circuit(circuit: Circuit) -> Netlist:
+    """The circuit's gates come first, in order. A line has one inverter, whatever its load."""
+    inputs = tuple(f"x[{i}]" for i in range(circuit.input_count))
+    outputs = tuple(f"y[{j}]" for j in range(len(circuit.y)))
+    port_of = dict(zip(reversed(circuit.y), reversed(outputs), strict=True))
+    complements: dict[str, str] = {}
+
+    def net(signal: int) -> str:
+        return port_of.get(signal, f"n{signal}")
+
+    def complement(line: str) -> str:
+        return complements.setdefault(line, f"not{len(complements)}")
+
+    def against(source: Literal | int) -> str:
+        """The net that is high when this input spoils a term."""
+        if isinstance(source, int):
+            return net(source)
+        return inputs[source.input] if source.inverted else complement(inputs[source.input])
+
+    instances = [
+        Instance(cells.gate_cell(kind), tuple(map(net, (*ins, *outs))), region)
+        for kind, ins, outs, region in circuit.gates
+    ]
+    for strip in plan_strips(circuit):
+        nets = (*map(against, strip.inputs), complement(CLOCK), net(strip.miss))
+        instances.append(Instance(cells.strip(len(strip.inputs)), nets, Region.PLANE))
+    for port, signal in zip(outputs, circuit.y, strict=True):
+        if signal in (LOW, HIGH):
+            instances.append(Instance(cells.tie(signal == HIGH), (port,), Region.READOUT))
+        elif port != net(signal):
+            nets = (complement(net(signal)), port)
+            instances.append(Instance(cells.inverter(1), nets, Region.READOUT))
+    instances += [Instance(cells.inverter(1), pair, Region.DRIVERS) for pair in complements.items()]
+    return Netlist(circuit.name, (*inputs, CLOCK), outputs, tuple(instances))

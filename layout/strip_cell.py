@@ -1,0 +1,93 @@
+"""A strip of the AND plane: a precharged NOR with one transistor for each literal.
+
+While `evaluate` is low, `row` is precharged. Once it is high, any input that is high drains `row`
+through the foot, and `miss` rises. The keeper holds `row` otherwise. `row` stays on li1, inside.
+"""
+
+from modpla.layout import frame, process
+from modpla.layout.design import Cell
+from modpla.layout.frame import DIFF_BOTTOM, DIFF_TOP, HEIGHT, TRACKS, centred
+from modpla.layout.process import LI, LICON, MET1, POLY
+from modpla.layout.sticks import (
+    CONTACT_Y,
+    GATE_CONTACT_Y,
+    HALF_LI_PAD,
+    JUMPER_Y,
+    RAIL,
+    Side,
+    Sticks,
+    gate_x,
+)
+
+OVERHEAD = 5  # columns beside the literals
+WIDE = 630  # a diffusion that holds the contacts of both `row` and `foot`
+KEEPER_LENGTH = 630  # weak enough that one literal overpowers it in every corner
+PIN_Y = TRACKS[2]
+
+
+def strip(literals: int) -> Cell:
+    sticks = Sticks(literals + OVERHEAD)
+    inputs = [f"in{i}" for i in range(literals)]
+    for gate, net in enumerate([*inputs, "evaluate"], 1):
+        sticks.gate_contact(gate_x(gate), PIN_Y)
+        sticks.pin(net, MET1, [gate], PIN_Y)
+    crossing = gate_x(literals + 1) + 340
+    _pull_down(sticks, inputs, crossing)
+    _precharge_and_keeper(sticks, literals + 1, crossing)
+    _inverter(sticks, crossing)
+    return sticks.cell(f"strip{literals}", [*inputs, "evaluate"], ["miss"], [inputs])
+
+
+def _pull_down(sticks: Sticks, inputs: list[str], crossing: int) -> None:
+    count = len(inputs)
+    nets = ["row" if (count - column) % 2 else "foot" for column in range(count + 1)]
+    sticks.diffusion(Side.N, 0, count + 1, WIDE)
+    for column, net in enumerate(inputs):
+        sticks.poly(column + 1, top=GATE_CONTACT_Y)
+        sticks.transistor(Side.N, nets[column : column + 2], net, WIDE)
+    for net, y, right in (("foot", CONTACT_Y, 0), ("row", JUMPER_Y, crossing)):
+        xs = [sticks.contact_x(column) for column, name in enumerate(nets) if name == net]
+        sticks.shapes += [frame.cut(LICON, x, y) for x in xs]
+        sticks.li_along(xs[0] - 80, max(xs[-1] + 80, right), y)
+    sticks.transistor(Side.N, ["foot", RAIL], "evaluate", WIDE)
+    sticks.flat(Side.N, count + 2, to_rail=True)
+
+
+def _precharge_and_keeper(sticks: Sticks, gate: int, crossing: int) -> None:
+    sticks.poly(gate)
+    sticks.diffusion(Side.P, gate - 1, gate + 3)
+    sticks.tooth(Side.P, gate - 1)
+    sticks.transistor(Side.P, [RAIL, "row"], "evaluate")
+    sticks.flat(Side.P, gate)
+    sticks.li_up(crossing, JUMPER_Y, HEIGHT - CONTACT_Y)
+    sticks.li_along(sticks.contact_x(gate), crossing, CONTACT_Y, Side.P)
+
+    left, endcap = gate_x(gate + 1) - process.GATE_LENGTH // 2, process.POLY_PAST_DIFF
+    sticks.box(POLY, left, DIFF_BOTTOM - endcap, left + KEEPER_LENGTH, DIFF_TOP + endcap, Side.P)
+    sticks.transistor(Side.P, [RAIL, "row"], "miss", length=KEEPER_LENGTH)
+    sticks.flat(Side.P, gate + 2, to_rail=True)
+    x = crossing + 360
+    sticks.gate_contact(x)
+    sticks.box(POLY, x - 135, GATE_CONTACT_Y, x + 135, HEIGHT - DIFF_TOP - endcap)
+    sticks.li_along(x, sticks.width - 170, PIN_Y + 10)
+
+
+def _inverter(sticks: Sticks, crossing: int) -> None:
+    last = sticks.columns - 1
+    sticks.diffusion(Side.N, last - 3, last)
+    sticks.poly(last)
+    # The gate contact lies low and to the left, so that `miss` can pass over it to the keeper.
+    x, y = gate_x(last) - 120, 930
+    sticks.shapes += [(POLY, centred(x + 15, y, 360, 270)), frame.cut(LICON, x, y)]
+    sticks.li_along(crossing, x - 80, JUMPER_Y)
+    sticks.box(LI, x - HALF_LI_PAD, JUMPER_Y, x + 5, y)
+    sticks.li_along(x - 80, x + 80, y)
+    sticks.open_nitride(gate_x(1), x)
+    sticks.open_nitride(x, x, bottom=y)
+    for side in Side:
+        sticks.transistor(side, [RAIL, "miss"], "row")
+        sticks.leg(side, last)
+        sticks.box(LI, sticks.contact_x(last), 255, sticks.width - 170, 585, side)
+    sticks.li_up(sticks.width - 170, 340, HEIGHT - 340)
+    sticks.mcon(gate_x(last), PIN_Y + 10)
+    sticks.pin("miss", MET1, [last], PIN_Y)
