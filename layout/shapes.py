@@ -1,15 +1,23 @@
 """One layer's polygons, both as KLayout and as NumPy sees them."""
 
 from functools import cached_property
+from typing import Any
 
 import klayout.db as db
 import numpy as np
 from numpy.typing import NDArray
 
+from modpla.layout.design import Box
 from modpla.layout.rectangles import Rectangles, meeting, sizes
 from modpla.layout.transistors import Indices, connected_groups
 
 _PUNCTUATION = str.maketrans("(),;", "    ")
+
+
+def box_of(thing: Any) -> Box:
+    """The bounding box of any of KLayout's objects."""
+    box = thing.bbox()
+    return Box(box.left, box.bottom, box.right, box.top)
 
 
 class Shapes:

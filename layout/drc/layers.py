@@ -69,4 +69,6 @@ def _near_wide(region: db.Region, space: int) -> np.ndarray:
     if wide.is_empty():
         return places(wide)
     attached = (wide.sized(space) & region) - wide
-    return places(wide.separation_check(region, space) + attached.space_check(space))
+    return places(
+        wide.edges().separation_check(region.edges(), space) + attached.space_check(space)
+    )

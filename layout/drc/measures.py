@@ -7,13 +7,13 @@ import numpy as np
 
 from modpla.layout.process import Enclosure
 from modpla.layout.rectangles import Rectangles, closer_than, covered, grown
+from modpla.layout.shapes import box_of
 
 Findings = Iterator[tuple[str, Rectangles]]  # each rule, with where it is broken
 
 
 def places(markers: db.Region | db.EdgePairs | db.Edges) -> Rectangles:
-    boxes = [marker.bbox() for marker in markers.each()]
-    return np.array([(b.left, b.bottom, b.right, b.top) for b in boxes], np.int64).reshape(-1, 4)
+    return np.array([box_of(marker) for marker in markers.each()], np.int64).reshape(-1, 4)
 
 
 def too_close(boxes: Rectangles, others: Rectangles, distance: int) -> Rectangles:

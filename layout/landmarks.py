@@ -1,0 +1,38 @@
+"""Finds the cells, their regions and the crosspoints in a GDS file that modpla wrote."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modpla.chip.circuit import Region
+from modpla.layout.artwork import Artwork
+from modpla.layout.design import Box
+from modpla.layout.gds import REGION_PROPERTY
+from modpla.layout.process import GROUND
+from modpla.layout.rectangles import locate
+from modpla.layout.shapes import box_of
+from modpla.layout.transistors import Extracted
+
+
+class Landmark(NamedTuple):
+    cell: str
+    region: str | None
+    box: Box
+
+
+def landmarks(artwork: Artwork) -> list[Landmark]:
+    prefix = f"{artwork.top.name}_"
+    return [
+        Landmark(each.cell.name.removeprefix(prefix), each.property(REGION_PROPERTY), box_of(each))
+        for each in artwork.top.each_inst()
+    ]
+
+
+def crosspoints(extracted: Extracted, cells: list[Landmark]) -> NDArray[np.intp]:
+    """The literals' transistors in `cells`: in a strip, no other NMOS is clear of the ground."""
+    strips = np.array([box for _, region, box in cells if region == Region.PLANE])
+    inside = locate(extracted.location.astype(np.int64), strips) >= 0
+    ground = extracted.ports.get(GROUND, -1)
+    stacked = (extracted.drain != ground) & (extracted.source != ground)
+    return np.flatnonzero(inside & stacked & ~extracted.is_pmos)
