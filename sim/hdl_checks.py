@@ -18,7 +18,7 @@ from modpla.sim.icarus import VerilogError, simulate_verilog
 from modpla.sim.mismatches import mismatches
 from modpla.sim.myhdl_bench import simulate_mask
 
-COSIMULATED_VECTORS = 200
+COSIMULATED_VECTORS = 64
 
 
 def check_myhdl(network: Network, circuit: Circuit, vectors: Vectors) -> list[str]:

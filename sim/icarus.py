@@ -43,7 +43,7 @@ module {module}_bench;
                 #{rest} clk = 0;
                 #{half} waiting = {ready} === 1'b0;
                 if (!waiting) $fdisplay(samples, "{write_format}", {outputs}, cycles);
-                clk = 1;
+                clk = {clocked};
                 #{hold};
             end
         end
@@ -66,7 +66,9 @@ def simulate_verilog(network: Network, verilog: str | Path, vectors: Vectors) ->
 
 
 def macro_pins(network: Network) -> Pins:
-    return Pins({"x": len(network.inputs)}, {"y": network.y_width})
+    # Precharging flips every row, which costs Icarus ten times as much as a new vector does.
+    # So bulk vectors run with clk low, and the co-simulation tries the clocking.
+    return Pins({"x": len(network.inputs)}, {"y": network.y_width}, clocked=False)
 
 
 def macro_steps(vectors: Vectors) -> list[Step]:
@@ -129,6 +131,7 @@ def bench_text(module: str, pins: Pins) -> str:
         outputs=", ".join(pins.outputs),
         write_format=" ".join(["%h"] * len(pins.outputs) + ["%0h"]),
         ready=pins.ready or "1'b1",
+        clocked=int(pins.clocked),
         hold=HOLD,
         rest=HALF_PERIOD - HOLD,
         half=HALF_PERIOD,

@@ -1,10 +1,19 @@
 """MyHDL's signals and simulator, kept from leaking state from one use to the next."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from myhdl import Constant, Signal, Simulation, _block, _extractHierarchy, _simulator, modbv
+from myhdl import (
+    ConcatSignal,
+    Constant,
+    Signal,
+    Simulation,
+    _block,
+    _extractHierarchy,
+    _simulator,
+    modbv,
+)
 
 # MyHDL has no type annotations.
 Wire = Any
@@ -22,6 +31,16 @@ def bus(width: int) -> Wire:
 
 def constant(value: int, width: int) -> Wire:
     return Constant(modbv(value)[width:])
+
+
+def gather(wires: Sequence[Wire]) -> Wire:
+    """A bus of these wires, the first lowest."""
+    return ConcatSignal(*reversed(wires)) if len(wires) > 1 else wires[0]
+
+
+def counter(count: int) -> Wire:
+    """A bus just wide enough for the numbers below `count`."""
+    return bus(max(1, (count - 1).bit_length()))
 
 
 @contextmanager

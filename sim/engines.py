@@ -1,0 +1,78 @@
+"""One way to run a network on any of its models."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import ArrayLike, NDArray
+
+from modpla.chip import reference
+from modpla.chip.errors import InputError
+from modpla.chip.network import Network
+from modpla.chip.vector_file import Vectors, as_vectors
+from modpla.sim.choices import ENGINES, VARIANTS
+
+
+def simulate(
+    network: Network, vectors: ArrayLike, engine: str | None = None, variant: str = "mask"
+) -> NDArray[Any]:
+    """`y` for each vector: uint64, or Python integers when `y` is wider than 64 bits.
+
+    The engine is `reference` by default, or `myhdl` for a variant other than `mask`.
+    """
+    engine = engine or ("reference" if variant == "mask" else "myhdl")
+    for kind, choice, choices in ("engine", engine, ENGINES), ("variant", variant, VARIANTS):
+        if choice not in choices:
+            raise InputError(f"the {kind} must be one of {', '.join(choices)}, but is {choice!r}")
+    if variant != "mask" and engine in ("layout", "spice"):
+        raise InputError(f"only the mask variant has a layout: run {variant} in myhdl or icarus")
+    vectors = as_vectors(vectors, len(network.inputs))
+    if engine == "reference" or not len(vectors):
+        return reference.evaluate(network, vectors)
+    if variant != "mask":
+        from modpla.sim.variants import run_in_icarus, run_in_myhdl, simulate_variant
+
+        runner = run_in_myhdl if engine == "myhdl" else run_in_icarus
+        return simulate_variant(network, vectors, variant, runner)
+    engines = {"myhdl": _myhdl, "icarus": _icarus, "layout": _layout, "spice": _spice}
+    return engines[engine](network, vectors)
+
+
+# Each engine imports what it needs, so that the reference starts quickly.
+
+
+def _myhdl(network: Network, vectors: Vectors) -> NDArray[Any]:
+    from modpla.chip.synthesis import synthesise
+    from modpla.sim.myhdl_bench import simulate_mask
+
+    return simulate_mask(synthesise(network), vectors)
+
+
+def _icarus(network: Network, vectors: Vectors) -> NDArray[Any]:
+    from modpla.chip.hdl.mask import write_verilog
+    from modpla.chip.synthesis import synthesise
+    from modpla.sim.icarus import simulate_verilog
+
+    with tempfile.TemporaryDirectory(prefix="modpla-") as folder:
+        verilog = Path(folder, "chip.v")
+        write_verilog(synthesise(network), verilog)
+        return simulate_verilog(network, verilog, vectors)
+
+
+def _layout(network: Network, vectors: Vectors) -> NDArray[Any]:
+    from modpla.chip.synthesis import synthesise
+    from modpla.layout.extract import extract
+    from modpla.layout.gds import write_gds
+    from modpla.layout.macro import lay_out
+    from modpla.sim.switch import simulate_transistors
+
+    with tempfile.TemporaryDirectory(prefix="modpla-") as folder:
+        gds = Path(folder, "chip.gds")
+        write_gds(lay_out(synthesise(network)), gds)
+        return simulate_transistors(extract(gds), vectors)
+
+
+def _spice(network: Network, vectors: Vectors) -> NDArray[Any]:
+    from modpla.sim.spice.engine import simulate_spice
+
+    return simulate_spice(network, vectors)

@@ -1,0 +1,112 @@
+"""Records the MyHDL chips at work as VCD files, beside what the reference expects."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from vcd import VCDWriter
+
+from modpla.chip import reference
+from modpla.chip.circuit import Circuit
+from modpla.chip.execution import from_lanes, to_lanes
+from modpla.chip.hdl.image import make_image, read_sums
+from modpla.chip.hdl.kernel import fresh_kernel, run
+from modpla.chip.hdl.pins import Sample
+from modpla.chip.network import Network
+from modpla.chip.vector_file import Vectors
+from modpla.sim.myhdl_bench import HALF_PERIOD, HOLD, clock_steps, inner_signals, mask_cycles
+from modpla.sim.variants import CHIPS, program
+
+SHOWN_VECTORS, SHOWN_SERIAL_VECTORS = 12, 3
+MOST_CANDIDATES = 1 << 15
+
+Frame = Mapping[str, int]  # the signals in one half of a clock cycle; those left out are X
+
+
+def write_waves(network: Network, circuit: Circuit, vectors: Vectors, path: str | Path) -> None:
+    """Record the mask-programmed chip on a few of the vectors, among them any that it gets wrong.
+
+    `terms` are the rows of the plane. The optimised circuit need not hold each sum on wires of its
+    own, so the sums are the reference's.
+    """
+    vectors = vectors[:: -(-len(vectors) // MOST_CANDIDATES)]
+    [phases] = mask_cycles(circuit, [vectors])
+    expected = reference.evaluate(network, vectors)
+    shown = _most_telling(expected, phases[1].y != expected)
+    sums = reference.sums(network, vectors[shown]).tolist()
+    sum_widths = {f"sum{j}": output.width for j, output in enumerate(network.outputs)}
+    widths = {"x": len(network.inputs), "terms": max(1, len(circuit.rows)), **sum_widths}
+    with _recording(path, network, widths) as record:
+        for k, x, totals in zip(shown, to_lanes(vectors[shown].T), sums, strict=True):
+            for clk, phase in zip((1, 0), phases, strict=True):
+                terms = from_lanes([~misses >> k for misses in phase.misses], 1)
+                frame = {"clk": clk, "x": x, "terms": int(terms[0]), "y": int(phase.y[k])}
+                if not clk:
+                    frame |= dict(zip(sum_widths, totals, strict=True), expected=int(expected[k]))
+                record(frame)
+
+
+def write_variant_waves(network: Network, vectors: Vectors, variant: str, path: str | Path) -> None:
+    """Record one of the paper's chips while it is loaded, and then on the first few vectors."""
+    vectors = vectors[: SHOWN_SERIAL_VECTORS if variant == "serial" else SHOWN_VECTORS]
+    image = make_image(network)
+    chip = CHIPS[variant](image)
+    steps, ends = program(chip, image, to_lanes(vectors.T))
+    expected = dict(zip(ends, reference.evaluate(network, vectors).tolist(), strict=True))
+    loading_steps = len(chip.loading(image))
+    samples: list[Sample] = []
+
+    def watch() -> None:
+        step = len(samples)
+        frame = {name: int(signal) for name, signal in watched.items()}
+        frame["loading"] = step < loading_steps
+        ready = frame[chip.pins.ready] if chip.pins.ready else True
+        if step in expected and ready and not frame["clk"]:
+            frame |= {"y": int(read_sums(network, [frame["sums"]])[0]), "expected": expected[step]}
+        record(frame)
+
+    with fresh_kernel():
+        signals = chip.pins.signals()
+        logic = chip.block(**chip.parameters, **signals)
+        watched = {name: signals[name] for name in ("clk", *chip.pins.inputs)}
+        watched["hidden"] = inner_signals(logic)["hidden"]
+        watched |= {name: signals[name] for name in chip.pins.outputs}
+        widths = {"loading": 1} | {name: len(signal) for name, signal in watched.items()}
+        with _recording(path, network, widths) as record:
+            run(logic, clock_steps(chip.pins, signals, steps, samples, watch))
+
+
+def _most_telling(expected: NDArray[Any], wrong: NDArray[np.bool_]) -> list[int]:
+    """Some wrong results, then one of each value of `y`, then an even spread."""
+    different = np.sort(np.unique(expected, return_index=True)[1])
+    spread = np.linspace(0, len(expected) - 1, SHOWN_VECTORS, dtype=int)
+    ranked = np.concatenate([np.flatnonzero(wrong)[: SHOWN_VECTORS // 2], different, spread])
+    return sorted(list(dict.fromkeys(ranked.tolist()))[:SHOWN_VECTORS])
+
+
+@contextmanager
+def _recording(
+    path: str | Path, network: Network, widths: Mapping[str, int]
+) -> Iterator[Callable[[Frame], None]]:
+    """Yield a function that writes the next frame."""
+    widths = {"clk": 1, **widths, "y": network.y_width, "expected": network.y_width, "mismatch": 1}
+    times = count(0, HALF_PERIOD)
+    with open(path, "w", encoding="ascii") as file:
+        writer = VCDWriter(file, timescale="1 ns", date="", version="modpla")
+        variables = {
+            n: writer.register_var([network.name], n, "wire", w) for n, w in widths.items()
+        }
+
+        def record(frame: Frame) -> None:
+            time = next(times)
+            frame = {**frame, "mismatch": "expected" in frame and frame["y"] != frame["expected"]}
+            for name, variable in variables.items():
+                lag = HOLD if time and name != "clk" else 0
+                writer.change(variable, time + lag, frame.get(name, "x"))
+
+        yield record
+        writer.close(next(times))
