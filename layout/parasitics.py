@@ -24,12 +24,12 @@ class Conductor(NamedTuple):
     sidewall: float  # to a neighbour, for each µm of edge, times the gap plus `offset`
     offset: float
     overlap: float  # to the layer below, for each µm²
-    ohms: float  # for each µm of a narrowest wire; left out where wires are short
+    ohms: float  # for each µm of a narrowest wire; left out for poly, which is only gates
 
 
 STACK = {
     POLY: Conductor(0, 40, 16, 0.0, 0, 0),
-    LI: Conductor(37, 40, 25.5, 0.14, 60, 0),
+    LI: Conductor(37, 40, 25.5, 0.14, 60, 75),
     MET1: Conductor(26, 40, 44, 0.25, 90, 0.89),
     MET2: Conductor(18, 38, 50, 0.3, 100, 0.89),
     MET3: Conductor(12, 41, 74, 0.4, 80, 0.16),

@@ -117,8 +117,8 @@ def _deck(experiment: Experiment, corner: Corner) -> Iterator[str]:
     saved = [f"v(n{net})" for net in probes] + [f"i(v{net})" for net in probes if net in drives]
     yield from (f".save {vector}" for vector in dict.fromkeys(saved))
     step = longest_step or duration / 100
-    # The default tolerance of charge, 10 fC, is more than most of these nodes hold.
-    yield ".options chgtol=1e-16 noinit"
+    # The defaults are for larger nodes than these, and put a slow edge up to 15% out.
+    yield ".options chgtol=1e-16 trtol=2 noinit"
     yield f".tran {min(step, 0.05):g}n {duration:g}n 0 {step:g}n"
     yield ".control\nset num_threads=1\nset filetype=binary\nrun\nwrite waves.raw\nquit\n.endc\n.end"
 

@@ -1,0 +1,1 @@
+"""A macro behind the pins of a Tiny Tapeout tile."""

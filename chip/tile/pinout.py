@@ -1,0 +1,117 @@
+"""Which of a tile's pins carries which bit, and the protocol that a host follows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from modpla.chip.circuit import Circuit
+from modpla.chip.errors import InputError
+from modpla.chip.vector_file import Vectors
+
+BYTE = 8
+MOST_BITS = BYTE * 2**BYTE  # that eight address pins reach
+
+
+def byte_pins(bus: str) -> list[str]:
+    return [f"{bus}[{bit}]" for bit in range(BYTE)]
+
+
+DATA_PINS, ADDRESS_PINS = byte_pins("ui_in"), byte_pins("uio_in")
+INPUT_PINS = DATA_PINS + ADDRESS_PINS
+OUTPUT_PINS = byte_pins("uo_out") + byte_pins("uio_out") + byte_pins("uio_oe")
+CONTROL_PINS = ["ena", "clk", "rst_n"]
+
+
+class Step(NamedTuple):
+    """The state of the pins at one moment. Each array has a row for each vector."""
+
+    clk: int
+    inputs: Vectors  # a column for each of INPUT_PINS
+    outputs: Vectors | None = None  # what OUTPUT_PINS must then show
+
+
+@dataclass(frozen=True)
+class Pinout:
+    # The input in each slot, or None where the circuit reads none. A slot is one of INPUT_PINS,
+    # or if `is_loaded`, a bit of storage, counted from bit 0 of byte 0.
+    slots: tuple[int | None, ...]
+    input_count: int
+    y_width: int
+    is_loaded: bool
+
+    @classmethod
+    def of(cls, circuit: Circuit) -> Self:
+        used = {literal.input for row in circuit.rows for literal in row.literals}
+        width = len(circuit.y)
+        for count, what in ((len(used), "inputs in use"), (width, "output bits")):
+            if count > MOST_BITS:
+                raise InputError(f"a tile takes at most {MOST_BITS} {what}, not {count}")
+        free_pins = len(INPUT_PINS) - max(0, width - BYTE)
+        is_loaded = width > 2 * BYTE or len(used) > free_pins
+        # Inputs keep their own numbers unless closing up the unused ones is what makes them fit.
+        if circuit.input_count <= (MOST_BITS if is_loaded else free_pins):
+            slots = tuple(i if i in used else None for i in range(circuit.input_count))
+        else:
+            slots = tuple(sorted(used))
+        return cls(slots, circuit.input_count, width, is_loaded)
+
+    @property
+    def slot_of(self) -> dict[int, int]:
+        return {index: slot for slot, index in enumerate(self.slots) if index is not None}
+
+    @property
+    def stored_bytes(self) -> list[int]:
+        return sorted({slot // BYTE for slot in self.slot_of.values()})
+
+    @property
+    def write_bits(self) -> int:
+        """How many address pins choose the byte to write."""
+        return (max(len(self.slots) - 1, 0) // BYTE).bit_length()
+
+    @property
+    def read_bits(self) -> int:
+        """How many address pins choose the byte of `y` that shows."""
+        return ((self.y_width - 1) // BYTE).bit_length() if self.is_loaded else 0
+
+    @property
+    def driven_uio(self) -> range:
+        """The bidirectional pins that are outputs: the highest, so that inputs keep the lowest."""
+        return range(BYTE if self.is_loaded else 2 * BYTE - max(self.y_width, BYTE), BYTE)
+
+    def shown(self, address: int = 0) -> list[int | None]:
+        """The bit of `y` on each pin of `uo_out` and `uio_out`, or None for a pin that is low."""
+        bits = [
+            *range(BYTE * address, BYTE * (address + 1)),
+            *[self.y_width] * self.driven_uio.start,
+        ]
+        bits += range(BYTE, BYTE + len(self.driven_uio))
+        return [bit if bit < self.y_width else None for bit in bits]
+
+    def steps(self, vectors: Vectors, results: Vectors) -> Iterator[Step]:
+        """One inference. `results` are the bits of `y` that each vector must give."""
+        slots = _gather(vectors, [*self.slots, *[None] * len(INPUT_PINS)])
+        enables = np.tile(np.isin(range(BYTE), self.driven_uio), (len(vectors), 1))
+
+        def outputs(address: int) -> Vectors:
+            return np.hstack([_gather(results, self.shown(address)), enables])
+
+        def addressed(data: Vectors, address: int) -> Vectors:
+            return np.hstack(
+                [data, np.tile(np.unpackbits(np.uint8(address), bitorder="little"), (len(data), 1))]
+            )
+
+        if not self.is_loaded:
+            pins = slots[:, : len(INPUT_PINS)]
+            yield from (Step(1, pins), Step(0, pins, outputs(0)))
+            return
+        for address in self.stored_bytes:
+            pins = addressed(slots[:, BYTE * address : BYTE * (address + 1)], address)
+            yield from (Step(0, pins), Step(1, pins), Step(0, pins))
+        for address in range(2**self.read_bits):
+            yield Step(0, addressed(0 * slots[:, :BYTE], address), outputs(address))
+
+
+def _gather(bits: Vectors, columns: list[int | None]) -> Vectors:
+    return np.pad(bits, ((0, 0), (0, 1)))[:, [-1 if c is None else c for c in columns]]

@@ -1,0 +1,130 @@
+"""A Tiny Tapeout tile: its outline and pins, and the gates between them and the macro."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from modpla.chip import gates
+from modpla.chip.circuit import Region
+from modpla.chip.gates import GateKind
+from modpla.chip.tile.pinout import (
+    ADDRESS_PINS,
+    BYTE,
+    CONTROL_PINS,
+    DATA_PINS,
+    INPUT_PINS,
+    OUTPUT_PINS,
+    Pinout,
+)
+from modpla.layout import cells
+from modpla.layout.design import Box, Cell, Instance, Netlist, Pin
+from modpla.layout.process import MET4
+
+# Width by the number of tiles across, and height by the number up.
+WIDTHS = {1: 161_000, 2: 334_880, 3: 508_760, 4: 682_640, 5: 856_520, 6: 1_030_400, 8: 1_378_160}
+HEIGHTS = {1: 111_520, 2: 225_760, 4: 511_360}
+TILES = {
+    name: (WIDTHS[int(name[0])], HEIGHTS[int(name[2])])
+    for name in "1x1 1x2 2x2 3x2 4x2 6x2 3x4 8x2 4x4 5x4 6x4 8x4".split()  # noqa: SIM905
+}
+FIRST_PIN_X, PIN_PITCH, PIN_WIDTH, PIN_HEIGHT = 146_740, 2760, 300, 1000
+
+NANDS = (gates.INV, gates.NAND2, gates.NAND3, gates.NAND4)
+NORS = (gates.INV, gates.NOR2, gates.NOR3)
+GROUP = 3  # address bits decoded together
+OUTPUT_FINGERS = 4
+
+
+def tile_pins(height: int) -> tuple[Pin, ...]:
+    """The 43 signal pins, which run leftwards along the top edge of every size of tile."""
+    pins = []
+    for place, name in enumerate([*CONTROL_PINS, *INPUT_PINS, *OUTPUT_PINS]):
+        left = FIRST_PIN_X - place * PIN_PITCH - PIN_WIDTH // 2
+        pins.append(Pin(name, MET4, Box(left, height - PIN_HEIGHT, left + PIN_WIDTH, height)))
+    return tuple(pins)
+
+
+def wrap(macro: Netlist, pinout: Pinout, name: str) -> Netlist:
+    """The macro's netlist with a tile's ports."""
+    logic = _Logic()
+    sources = _latches(logic, pinout) if pinout.is_loaded else INPUT_PINS.__getitem__
+    renamed = {f"x[{index}]": sources(slot) for index, slot in pinout.slot_of.items()}
+    _drive_outputs(logic, pinout)
+    for cell, nets, region in macro.instances:
+        logic.instances.append(Instance(cell, tuple(renamed.get(n, n) for n in nets), region))
+    return Netlist(name, (*CONTROL_PINS, *INPUT_PINS), (*OUTPUT_PINS,), (*logic.instances,))
+
+
+@dataclass
+class _Logic:
+    instances: list[Instance] = field(default_factory=list)
+    outputs: dict[tuple[GateKind | str, ...], str] = field(default_factory=dict)
+
+    def place(self, cell: Cell, *nets: str) -> None:
+        self.instances.append(Instance(cell, nets, Region.LOADER))
+
+    def gate(self, kind: GateKind, *inputs: str) -> str:
+        """The output of such a gate, which is added unless it is there already."""
+        if (kind, *inputs) not in self.outputs:
+            self.outputs[kind, *inputs] = f"loader{len(self.instances)}"
+            self.place(cells.gate_cell(kind), *inputs, self.outputs[kind, *inputs])
+        return self.outputs[kind, *inputs]
+
+    def inverse(self, net: str) -> str:
+        return self.gate(gates.INV, net)
+
+    def all_of(self, nets: Sequence[str]) -> str:
+        """An AND, as a NOR of NANDs that other decoders share."""
+        if len(nets) == 1:
+            return nets[0]
+        groups = [nets[start : start + GROUP] for start in range(0, len(nets), GROUP)]
+        misses = [self.gate(NANDS[len(group) - 1], *group) for group in groups]
+        if len(misses) > len(NORS):
+            return self.all_of([self.inverse(miss) for miss in misses])
+        return self.gate(NORS[len(misses) - 1], *misses)
+
+    def address_is(self, address: int, bits: int) -> list[str]:
+        pins = enumerate(ADDRESS_PINS[:bits])
+        return [pin if address >> bit & 1 else self.inverse(pin) for bit, pin in pins]
+
+
+def _latches(logic: _Logic, pinout: Pinout) -> Callable[[int], str]:
+    """A function that adds the latch of a slot, and returns its output.
+
+    A latch has one enable, so no skew can open both of its sides. The clock gates every enable,
+    so the address may glitch while it is low.
+    """
+
+    def latch(slot: int) -> str:
+        address, bit = divmod(slot, BYTE)
+        enable = logic.all_of(["clk", *logic.address_is(address, pinout.write_bits)])
+        high, low, data = f"stored{slot}", f"stored{slot}_n", DATA_PINS[bit]
+        logic.place(cells.gate_cell(gates.AOI21), data, enable, high, low)
+        logic.place(cells.gate_cell(gates.AOI21), logic.inverse(data), enable, low, high)
+        # The inverter keeps crosstalk on a long input line away from the stored bit.
+        return logic.inverse(low)
+
+    return latch
+
+
+def _drive_outputs(logic: _Logic, pinout: Pinout) -> None:
+    shown = [pinout.shown(address) for address in range(2**pinout.read_bits)]
+    for pin, choices in zip(OUTPUT_PINS, zip(*shown, strict=True), strict=False):
+        factors = [
+            [
+                f"y[{bit}]",
+                *(
+                    [logic.all_of(logic.address_is(address, pinout.read_bits))]
+                    if pinout.read_bits
+                    else []
+                ),
+            ]
+            for address, bit in enumerate(choices)
+            if bit is not None
+        ]
+        if factors:
+            is_low = logic.all_of([logic.gate(NANDS[len(nets) - 1], *nets) for nets in factors])
+            logic.place(cells.inverter(OUTPUT_FINGERS), is_low, pin)
+        else:
+            logic.place(cells.tie(False), pin)
+    for bit, pin in enumerate(OUTPUT_PINS[-BYTE:]):
+        logic.place(cells.tie(bit in pinout.driven_uio), pin)
