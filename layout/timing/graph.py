@@ -76,7 +76,7 @@ class TimingGraph:
         return load_table()[part][stage.shape.name]
 
     def loads(self, corner: Corner, output_load: float = OUTPUT_LOAD) -> Floats:
-        """The capacitance of each net's wires, of the gates that it drives, and of what is outside."""
+        """The capacitance of each net's wires, of the gates it drives, and of what is outside."""
         chip = self.extracted
         gates = load_table()["gate"][CORNERS.index(corner)] * chip.width * chip.length / 1e6
         loads = self.parasitics.total() + np.bincount(chip.gate, gates, len(chip.nets))

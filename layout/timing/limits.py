@@ -49,7 +49,7 @@ class Crosstalk:
         self._capacitance = graph.loads(FAST, 0) + graph.junctions(FAST)
 
     def noise_currents(self) -> Floats:
-        """For each strip, what its literals draw when they should be off, over the keeper's hold."""
+        """For each strip, what its literals draw while off, over what its keeper holds."""
         graph, peaks = self.graph, self._glitches()
         shares = []
         for strip in graph.strips:
@@ -97,7 +97,7 @@ def _strip_faults(graph: TimingGraph) -> Iterator[str]:
             f"crosstalk on its literals draws {noise:.1f} times what its keeper holds": (
                 noise > NOISE_CURRENT
             ),
-            f"{coupling:.0%} of its dynamic node couples to falling nets, over {NODE_COUPLING:.0%}": (
+            f"{coupling:.0%} of its node couples to falling nets, over {NODE_COUPLING:.0%}": (
                 coupling > NODE_COUPLING
             ),
         }

@@ -12,7 +12,8 @@ from modpla.layout.timing.table import CORNERS, FALL, RISE, Corner, load_table
 from modpla.sim.spice.ngspice import Drive, Experiment, run_experiment
 from modpla.sim.spice.samples import Sample, run_samples, sensitised
 
-# Three cycles, in ns: one literal is on; all are on; none is, the neighbours switch, the clock stops.
+# Three cycles, in ns: with one literal on, with all, and with none. In the last, the neighbours
+# switch and the clock stops.
 ONE_ON, ALL_ON, NONE_ON, PHASE, STOPPED = 20.0, 60.0, 100.0, 20.0, 1e6
 CROSSTALK = NONE_ON + PHASE / 2
 DISCHARGED, DISTURBED = 0.9, 0.25  # the least of a high `miss` and the most of a low one

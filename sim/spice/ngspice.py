@@ -120,7 +120,8 @@ def _deck(experiment: Experiment, corner: Corner) -> Iterator[str]:
     # The defaults are for larger nodes than these, and put a slow edge up to 15% out.
     yield ".options chgtol=1e-16 trtol=2 noinit"
     yield f".tran {min(step, 0.05):g}n {duration:g}n 0 {step:g}n"
-    yield ".control\nset num_threads=1\nset filetype=binary\nrun\nwrite waves.raw\nquit\n.endc\n.end"
+    yield ".control\nset num_threads=1\nset filetype=binary"
+    yield "run\nwrite waves.raw\nquit\n.endc\n.end"
 
 
 def _transistors(circuit: Extracted, members: NDArray, node: list[str], process: str) -> list[str]:

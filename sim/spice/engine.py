@@ -1,0 +1,88 @@
+"""Clocks a whole extracted macro in ngspice."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modpla.chip.execution import from_lanes, to_lanes
+from modpla.chip.vector_file import Vectors, as_vectors
+from modpla.layout.process import POWER
+from modpla.layout.timing.analysis import time_corner
+from modpla.layout.timing.graph import CLOCK, INPUT_SLEW, OUTPUT_LOAD, Floats, TimingGraph
+from modpla.layout.timing.limits import PORT_OHMS
+from modpla.layout.timing.table import SLOW, TYPICAL, Corner
+from modpla.layout.transistors import Extracted
+from modpla.sim.spice.ngspice import Drive, Experiment, run_experiment
+
+NOISE_MARGIN = 0.1  # an output further than this from a supply has not settled
+VECTORS_PER_RUN = 32
+START = 1.0
+
+
+class SpiceError(RuntimeError):
+    """An output stands at neither supply when it is read."""
+
+
+class Cycles(NamedTuple):
+    y: NDArray[Any]
+    settling: Floats  # ns from the falling clock to the last edge of `y`
+    energy: Floats  # pJ, from the supply and the input pins
+
+
+def simulate_spice(
+    extracted: Extracted, vectors: Vectors, corner: Corner = TYPICAL
+) -> NDArray[Any]:
+    """The macro's `y` for each vector, with the capacitances of its wires."""
+    vectors, graph = as_vectors(vectors, len(extracted.bus("x"))), TimingGraph(extracted)
+    results = [
+        run_cycles(graph, vectors[start : start + VECTORS_PER_RUN], corner).y
+        for start in range(0, len(vectors), VECTORS_PER_RUN)
+    ]
+    return np.concatenate([from_lanes([0], 0), *results])
+
+
+def run_cycles(
+    graph: TimingGraph,
+    vectors: Vectors,
+    corner: Corner,
+    period: float | None = None,
+    log: Path | None = None,
+) -> Cycles:
+    """Evaluate each vector in turn. Without a `period`, the clock is slow enough for any corner."""
+    chip = graph.extracted
+    period = period or 3 * time_corner(graph, SLOW).period
+    falls = START + period * np.arange(len(vectors))
+    rises = falls + period / 2
+    clock = sorted([(time, 0) for time in falls] + [(time, 1) for time in rises])
+    drives = {graph.inputs[CLOCK]: Drive(1, clock, INPUT_SLEW)}
+    for net, bits in zip(chip.bus("x"), vectors.T.tolist(), strict=True):
+        changes = list(zip(rises, [*bits[1:], bits[0]], strict=True))
+        drives[net] = Drive(bits[0], changes, INPUT_SLEW, PORT_OHMS)
+    y, grounded = chip.bus("y"), graph.parasitics.grounded.copy()
+    grounded[y] += OUTPUT_LOAD
+    parasitics = graph.parasitics._replace(grounded=grounded)
+    experiment = Experiment(
+        chip, parasitics, drives, falls[-1] + period, [*y, *drives], longest_step=period / 50
+    )
+    waves = run_experiment(experiment, corner, log)
+
+    levels = np.array([[waves.at(net, time - INPUT_SLEW) for net in y] for time in rises])
+    for vector, bit in np.argwhere(abs(levels - levels.round()) > NOISE_MARGIN)[:1]:
+        volts = levels[vector, bit] * corner.volts
+        raise SpiceError(f"vector {vector}: y[{bit}] stands at {volts:.2f} V at {corner}")
+    edges = np.concatenate([waves.crossings(net) for net in y])
+    settling = [
+        edges[edges < rise].max(initial=fall) - fall
+        for fall, rise in zip(falls, rises, strict=True)
+    ]
+    sources = [chip.ports[POWER], *drives]
+    charge = [
+        sum(waves.charge(net, t - START, t - START + period) for net in sources) for t in falls
+    ]
+    return Cycles(
+        from_lanes(to_lanes((levels > 0.5).astype(np.uint8)), len(vectors)),
+        np.array(settling),
+        np.array(charge) * corner.volts / 1000,
+    )
