@@ -8,7 +8,7 @@ setup(
     packages=["modpla", *(f"modpla.{name}" for name in subpackages)],
     package_data={
         "modpla": ["__init__.pyi", "py.typed", "examples/*"],
-        "": ["*.json", "*.jinja", "templates/*"],
+        "": ["*.json", "*.tcl", "templates/*"],
     },
     include_package_data=False,
 )

@@ -2,6 +2,7 @@
 
 import time
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import NamedTuple
 
 import psutil
@@ -17,6 +18,10 @@ from modpla.chip.vector_file import Vectors, read_vectors
 from modpla.tools.cli import cli
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
+FINDERS = {
+    "models": "modpla.sim.spice.models:find_models",
+    "pdk": "modpla.tools.signoff.judges:find_pdk",
+}
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -30,11 +35,11 @@ class Example(NamedTuple):
 
 
 def pytest_runtest_setup(item):
-    """`@pytest.mark.needs("iverilog")` skips a test, visibly, where that program is missing."""
+    """`@pytest.mark.needs("vvp")` skips a test, visibly, without that program, "models" or "pdk"."""
     for mark in item.iter_markers("needs"):
-        for program in mark.args:
+        for need in mark.args:
             try:
-                find_program(program)
+                resolve_name(FINDERS[need])() if need in FINDERS else find_program(need)
             except MissingProgramError as error:
                 pytest.skip(str(error))
 

@@ -61,6 +61,16 @@ def staged_folder(path: str | Path) -> Iterator[Path]:
                     folder.rmdir()
 
 
+def remove_written(folder: Path) -> None:
+    """Remove the files that we wrote into `folder`, and the folder if nothing else is in it."""
+    if (folder / MANIFEST).is_file():
+        with staged_folder(folder):
+            pass
+        (folder / MANIFEST).unlink()
+        with suppress(OSError):
+            folder.rmdir()
+
+
 def refuse_foreign_files(folder: Path, names: Iterable[str]) -> None:
     """Raise if writing files of these names would overwrite one that is not ours."""
     ours = written_files(folder)
