@@ -1,0 +1,32 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from modpla.tools.learn.options import refuse_overwriting, training_options
+
+
+@click.command("train")
+@click.option("-o", "--output", required=True, metavar="NET", help="The network file to write.")
+@click.option("--max-area", type=float, metavar="UM2", help="The macro's largest area, in µm².")
+@click.option("--test", metavar="FILE", help="Score on this file, and train on all of DATA.")
+@click.option("--name", help="The network's name.  [default: from NET]")
+@training_options
+def command(
+    data: str, output: str, label: str | None, test: str | None, name: str | None, **options: Any
+) -> None:
+    """Learn a network from a table (CSV, TSV), a NumPy .npz file or a sampled PLA file."""
+    from modpla.chip.names import identifier_from
+    from modpla.chip.network_file import save_network
+    from modpla.tools.learn.training import TrainOptions, train
+    from modpla.tools.output import staged_file
+    from modpla.tools.progress import show_progress
+
+    refuse_overwriting(output, data, test)
+    name = name or identifier_from(Path(output).stem)
+    with staged_file(output) as staged, show_progress() as progress:
+        training = train(
+            data, TrainOptions(**options), label=label, test=test, name=name, progress=progress
+        )
+        save_network(training.network, staged)
+    click.echo(training.summary)

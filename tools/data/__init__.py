@@ -1,0 +1,1 @@
+"""Users' raw data, and how it becomes input bits."""

@@ -1,0 +1,64 @@
+"""What the cells of a table mean: numbers, categories, and marks for a missing value."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+MISSING = frozenset(["", "?", "na", "n/a", "#n/a", "n.a.", "nan", "null", "<na>"])
+# Among words these may be categories of their own.
+NO_NUMBER = MISSING | {"-", "--", ".", "none", "missing", "unknown"}
+TRUTH = {"true": 1.0, "false": 0.0}
+NUMBER = re.compile(r"[$€£]? ?([-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf(?:inity)?)) ?[%$€£]?")
+
+
+def number_in(cell: Any) -> float | None:
+    """The cell's number, NaN if it is missing, or None if it holds other text."""
+    if isinstance(cell, int | float | np.number | np.bool_) and not np.iscomplexobj(cell):
+        return float(cell)
+    text = " ".join(str(cell).casefold().replace("\N{MINUS SIGN}", "-").split())
+    if match := NUMBER.fullmatch(text):
+        return float(match[1])
+    return np.nan if text in NO_NUMBER else TRUTH.get(text)
+
+
+def category_of(cell: Any) -> str:
+    """One spelling for the ways to type a category. Missing is the empty text."""
+    text = " ".join(str(cell).split())
+    if text.casefold() in MISSING:
+        return ""
+    if re.fullmatch(r"[-+]?\d+(\.0*)?", text):
+        return re.sub(r"^\+|\.0*$", "", text)
+    return text
+
+
+def usual_spellings(categories: Iterable[tuple[str, int]]) -> dict[str, str]:
+    """Map words that differ only by case to the commonest. Codes like `a` and `A` stay apart."""
+    counts: Counter[str] = Counter()
+    for text, count in categories:
+        counts[text] += count
+    keys = {text: text.casefold() if len(text) > 2 or _is_word(text) else text for text in counts}
+    usual = {keys[text]: text for text in sorted(counts, key=lambda text: (counts[text], text))}
+    return {text: usual[keys[text]] for text in counts}
+
+
+def name_key(name: Any) -> str:
+    """Column names match whatever their case, and whether spaces or underscores part words."""
+    return "_".join(str(name).casefold().split())
+
+
+def distinct(column: pd.Series) -> tuple[np.ndarray, list[Any]]:
+    """Each cell's index into the column's distinct values, of which the last is the missing one."""
+    codes, values = pd.factorize(column)
+    return codes % (len(values) + 1), [*values, ""]
+
+
+def place_of(column: pd.Series, row: int) -> str:
+    return f"{column.index.name or 'row'} {column.index[row]}, column {column.name!r}"
+
+
+def _is_word(text: str) -> bool:
+    return text.casefold() in ("no", "on", "ok")

@@ -1,0 +1,183 @@
+"""Labelled samples from a table, a NumPy file or a sampled PLA file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import prod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from modpla.chip.errors import InputError
+from modpla.chip.fields import inside
+from modpla.chip.network import MOST_INPUTS, MOST_OUTPUTS
+from modpla.tools.data import arrays, pla
+from modpla.tools.data.cells import category_of, distinct, name_key, number_in, usual_spellings
+from modpla.tools.data.table import read_table
+
+LABEL_NAMES = ("class", "label", "target", "y")
+TRAINING_ARRAYS = ("x_train", "train_images", "x", "images", "data", "features", "arr_0")
+TRAINING_LABELS = ("y_train", "train_labels", "y", "labels", "target", "label", "arr_1")
+TEST_ARRAYS = ("x_test", "test_images")
+UNKNOWN = -1
+
+
+@dataclass(frozen=True)
+class Dataset:
+    features: pd.DataFrame
+    targets: np.ndarray  # samples by outputs: an index into `labels`, or UNKNOWN
+    labels: Sequence[Any]
+    label_position: int | None = None  # among the columns of the table it came from
+    image_shape: tuple[int, ...] = ()
+    output_names: Sequence[str] = ()  # only of a Boolean function, whose inputs are bits already
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    def take(self, rows: np.ndarray) -> "Dataset":
+        return replace(self, features=self.features.iloc[rows], targets=self.targets[rows])
+
+    def images(self) -> np.ndarray:
+        return np.ascontiguousarray(self.features.to_numpy()).reshape(-1, *self.image_shape)
+
+
+def kind_of(path: str | Path) -> str:
+    """`numpy`, `pla` or `table`, by the name or else the contents. A pipe is taken for a table."""
+    head = b""
+    if Path(path).is_file():
+        with open(path, "rb") as file:
+            head = file.read(1 << 16)
+    suffix = Path(path).suffix.lower()
+    if suffix in (".xlsx", ".xls", ".ods"):
+        raise InputError(f"{path}: spreadsheets are not read; save the sheet as CSV")
+    if head.startswith(arrays.MAGIC):
+        return "numpy"
+    return "pla" if suffix in (".pla", ".esop") or pla.looks_like_pla(head) else "table"
+
+
+def read_dataset(path: str | Path, label: str | None = None) -> tuple[Dataset, Dataset | None]:
+    """The file's training samples, and its test samples if it keeps any apart."""
+    kind = kind_of(path)
+    if kind == "pla":
+        return _from_pla(path), None
+    if kind == "table":
+        frame = read_table(path, [label] if label else [])
+        with inside(path):
+            name = _label_column(frame, label)
+            position, labels = frame.columns.get_loc(name), frame.pop(name)
+            if not isinstance(name, str):
+                frame.columns = range(frame.shape[1])
+            return as_dataset(frame, labels, position), None
+    found = arrays.read_arrays(path)
+    with inside(path):
+        features = arrays.pick(found, *TRAINING_ARRAYS)
+        labels = arrays.pick(found, *([label.lower()] if label else TRAINING_LABELS))
+        if features is None or labels is None:
+            raise InputError(
+                f"needs arrays x and {label or 'y'}, or x_train and y_train, "
+                f"but has {', '.join(found) or 'none'}"
+            )
+        tests = arrays.pick(found, *TEST_ARRAYS), arrays.pick(found, "y_test", "test_labels")
+        has_tests = all(array is not None for array in tests)
+        return as_dataset(features, labels), as_dataset(*tests) if has_tests else None
+
+
+def as_frame(features: Any) -> pd.DataFrame:
+    """A table with one row for each sample. Images are laid out row by row."""
+    if isinstance(features, pd.DataFrame):
+        return features
+    array = np.asarray(features)
+    if array.dtype.names:
+        return pd.DataFrame(array.ravel())
+    if array.ndim < 2 or array.dtype.kind not in "biufUO":
+        raise InputError(f"samples must be rows or images, but are {array.dtype} {array.shape}")
+    if (width := prod(array.shape[1:])) > MOST_INPUTS:
+        raise InputError(f"a sample has {width:,} values, but the limit is {MOST_INPUTS:,}")
+    return pd.DataFrame(array.reshape(len(array), width))
+
+
+def as_dataset(features: Any, labels: Any, label_position: int | None = None) -> Dataset:
+    """Samples from a DataFrame, rows or images, and a label for each."""
+    frame, shape = as_frame(features), np.shape(features)[1:]
+    labels = np.asarray(labels)
+    if labels.ndim == 2 and labels.shape[1] > 1 and np.isin(labels, (0, 1)).all():
+        labels = labels.argmax(axis=1) if (labels.sum(axis=1) == 1).all() else labels
+    if labels.shape not in ((len(frame),), (len(frame), 1)) or labels.dtype.kind not in "biufUSO":
+        raise InputError(f"{len(frame)} samples need one label each, not {labels.shape} of them")
+    if frame.empty:
+        raise InputError("there must be at least one sample, and one column beside the label")
+    if len(shape) == 3 and shape[0] == 1:  # one channel, put first
+        shape = shape[1:]
+    is_image = len(shape) in (2, 3) and min(shape[:2]) >= 4 and frame.dtypes.iloc[0].kind in "biuf"
+    if is_image and not np.isfinite(frame.to_numpy()).all():
+        raise InputError("images must hold only finite numbers")
+    labels = labels.astype(str) if labels.dtype.kind == "S" else labels
+    targets, names = _classes(pd.Series(labels.ravel()))
+    return Dataset(frame, targets[:, None], names, label_position, shape if is_image else ())
+
+
+def label_key(label: Any) -> str:
+    return category_of(label) or str(label).strip()
+
+
+def _classes(cells: pd.Series) -> tuple[np.ndarray, list[Any]]:
+    """Each sample's class and the sorted labels. Only an empty cell or `?` is no label."""
+    codes, values = distinct(cells)
+    texts = ["" if value == "?" else label_key(value) for value in values]
+    counts = np.bincount(codes, minlength=len(values)).tolist()
+    usual = usual_spellings(zip(texts, counts, strict=True))
+    # A label is printed as it was written, which the first of its usual spelling stands for.
+    written = {
+        t: v for t, v in reversed(list(zip(texts, values, strict=True))) if usual[t] == t != ""
+    }
+    if len(written) > min(MOST_OUTPUTS, max(20, len(cells) // 2)):
+        raise InputError(
+            f"the label has {len(written):,} different values in {len(cells):,} rows, but it must "
+            f"be one of at most {MOST_OUTPUTS:,} classes that recur; is it the right column?"
+        )
+    numbers = {text: number_in(text) for text in written}
+    is_numeric = all(number is not None and number == number for number in numbers.values())
+    order = sorted(
+        written, key=lambda text: (numbers[text] if is_numeric else 0, text.casefold(), text)
+    )
+    index = {text: k for k, text in enumerate(order)}
+    targets = np.array([index.get(usual[text], UNKNOWN) for text in texts])[codes]
+    return targets, [np.asarray(written[text]).item() for text in order]
+
+
+def _label_column(frame: pd.DataFrame, label: str | None) -> Any:
+    if label in frame.columns:
+        return label
+    names = {name_key(name): name for name in frame.columns if isinstance(name, str)}
+    if label is None:
+        return next((names[name] for name in LABEL_NAMES if name in names), frame.columns[-1])
+    if name_key(label) in names:
+        return names[name_key(label)]
+    if label.isdecimal() and 1 <= int(label[:9]) <= frame.shape[1]:
+        return frame.columns[int(label) - 1]
+    listed = ", ".join(list(names.values())[:12]) + ", ..." * (len(names) > 12)
+    raise InputError(
+        f"there is no column {label!r}; "
+        + (f"the columns are {listed}" if names else "with no header, give its number, from 1")
+    )
+
+
+def sampled_rows(path: str | Path) -> pla.Pla:
+    """A PLA file in which each cube is one sample."""
+    cover = pla.read_pla(path)
+    for cube in np.flatnonzero((cover.cubes == pla.DASH).any(axis=1))[:1]:
+        raise InputError(
+            f"{path}: line {cover.lines[cube]}: a sample needs 0 or 1 for every input; "
+            "`modpla convert` takes a function that is given by cubes"
+        )
+    return cover
+
+
+def _from_pla(path: str | Path) -> Dataset:
+    cover = sampled_rows(path)
+    if cover.kind == "esop" or not len(cover.cubes):
+        raise InputError(f"{path}: has no samples; `modpla convert` takes other PLA files")
+    targets = np.where(cover.values <= pla.ONE, cover.values.astype(np.int64), UNKNOWN)
+    frame = pd.DataFrame(cover.cubes, columns=list(cover.input_names))
+    return Dataset(frame, targets, (0, 1), output_names=cover.output_names)

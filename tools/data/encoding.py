@@ -1,0 +1,196 @@
+"""How raw columns become input bits and `y` becomes a label, as the network file saves it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from math import prod
+from typing import Annotated, Any, Self
+
+import numpy as np
+import pandas as pd
+import pydantic
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from modpla.chip.errors import InputError
+from modpla.chip.network import MOST_INPUTS, Literal, Network
+from modpla.tools.data.cells import category_of, distinct, name_key, number_in, place_of
+
+NEAR_ZERO = 1.0000000180025095e-35  # LightGBM's bound for what counts as zero
+
+
+class _Saved(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Test(_Saved):
+    """One input bit: whether a column is above a number or, for categories, among some."""
+
+    column: Annotated[int, Field(ge=0)]
+    above: Annotated[float, Field(allow_inf_nan=False)] | None = None
+    among: tuple[str, ...] = ()
+    missing: bool = False  # the bit where the value is missing
+    zero_is_missing: bool = False
+
+
+class Encoding(_Saved):
+    columns: tuple[str, ...] = ()  # names; absent where columns go by position
+    shape: tuple[Annotated[int, Field(ge=1)], ...] = ()  # of a sample, where columns go by position
+    inputs: tuple[Test, ...]
+    categories: dict[int, tuple[str, ...]] = {}  # those known, for each column of categories
+    float32: bool = False  # whether numbers are rounded to single precision before a test
+    label_position: Annotated[int, Field(ge=0)] | None = None  # in tables without a header
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if bool(self.columns) == bool(self.shape) or self.width > MOST_INPUTS:
+            raise ValueError(f"give either columns or shape, of at most {MOST_INPUTS:,} values")
+        if (self.label_position or 0) > self.width:
+            raise ValueError(f"label_position must be at most {self.width}")
+        for index, test in enumerate(self.inputs):
+            if test.column >= self.width:
+                raise ValueError(f"inputs[{index}].column must be below {self.width}")
+            if test.above is not None if test.column in self.categories else test.among:
+                raise ValueError(f"inputs[{index}]: use among for categories, above for numbers")
+        return self
+
+    @property
+    def width(self) -> int:
+        return len(self.columns) or prod(self.shape)
+
+    def column_name(self, column: int) -> str:
+        if self.columns:
+            return self.columns[column]
+        return f"x[{', '.join(map(str, np.unravel_index(column, self.shape)))}]"
+
+    def meanings(self) -> list[str]:
+        """When each input is 1, in words."""
+        return [self._meaning(test) for test in self.inputs]
+
+    def input_names(self) -> list[str]:
+        names = [
+            meaning.replace("~", "\\~", meaning.startswith("~")) for meaning in self.meanings()
+        ]
+        repeated = pd.Index(names).duplicated()
+        return [f"{name} #{i}" if repeated[i] else name for i, name in enumerate(names)]
+
+    def encode(self, frame: pd.DataFrame) -> np.ndarray:
+        """One vector for each row. Columns that no input tests may be absent."""
+        bits = np.empty((len(self.inputs), len(frame)), bool)
+        tests: dict[int, list[int]] = {}
+        for index, test in enumerate(self.inputs):
+            tests.setdefault(test.column, []).append(index)
+        for column, cells in zip(tests, self.find(frame, tests), strict=True):
+            if column in self.categories:
+                codes, values = _categories_in(cells, self.categories[column])
+                for index in tests[column]:
+                    test = self.inputs[index]
+                    among = set(test.among)
+                    bits[index] = np.array([v in among if v else test.missing for v in values])[
+                        codes
+                    ]
+                continue
+            numbers = numbers_in(cells)
+            if self.float32:
+                with np.errstate(over="ignore"):
+                    numbers = numbers.astype(np.float32).astype(float)
+            absent = np.isnan(numbers)
+            for index in tests[column]:
+                test = self.inputs[index]
+                bits[index] = False if test.above is None else numbers > test.above
+                gaps = absent | (abs(numbers) <= NEAR_ZERO) if test.zero_is_missing else absent
+                bits[index, gaps] = test.missing
+        return np.ascontiguousarray(bits.T).view(np.uint8)
+
+    def find(self, frame: pd.DataFrame, wanted: Iterable[int]) -> list[pd.Series]:
+        """These of our columns in the table, by name if both have names, or else by position."""
+        is_named = any(isinstance(name, str) for name in frame.columns)
+        if self.columns and is_named:
+            found = {name_key(name): name for name in frame.columns} | {n: n for n in frame.columns}
+            names = [self.columns[column] for column in wanted]
+            for name in names:
+                if name not in found and name_key(name) not in found:
+                    raise InputError(f"there is no column {name!r}, which the network needs")
+            return [frame[found.get(name, found.get(name_key(name)))] for name in names]
+        if frame.shape[1] != self.width:
+            raise InputError(
+                f"a row has {frame.shape[1]} values, but the network needs {self.width}"
+            )
+        return [frame.iloc[:, column] for column in wanted]
+
+    def _meaning(self, test: Test) -> str:
+        cases = []
+        if test.above is not None:
+            cases.append(f"> {test.above!r}".removesuffix(".0"))
+        if test.among:
+            cases.append(f"= {' | '.join(test.among)}")
+        gap = "missing or 0" if test.zero_is_missing else "missing"
+        if test.missing:
+            cases.append(f"is {gap}")
+        elif test.zero_is_missing:
+            cases[-1:] = [" and ".join([*cases[-1:], "is not 0"])]
+        return f"{self.column_name(test.column)} {' or '.join(cases) or 'is never tested'}"
+
+
+def numbers_in(cells: pd.Series) -> np.ndarray:
+    """The column as floats, with NaN where a value is missing."""
+    if cells.dtype.kind in "biuf":
+        return cells.to_numpy(float, na_value=np.nan)
+    codes, values = distinct(cells)
+    numbers = list(map(number_in, values))
+    if None in numbers:
+        row = int(np.argmax(codes == numbers.index(None)))
+        raise InputError(f"{place_of(cells, row)}: {cells.iloc[row]!r:.60} is not a number")
+    return np.array(numbers)[codes]
+
+
+def _categories_in(cells: pd.Series, known: Sequence[str]) -> tuple[np.ndarray, list[str]]:
+    codes, values = distinct(cells)
+    spelling = {text.casefold(): text for text in reversed(known)} | {text: text for text in known}
+    texts = map(category_of, values)
+    return codes, [spelling.get(text) or spelling.get(text.casefold(), text) for text in texts]
+
+
+def encoding_of(network: Network) -> Encoding | None:
+    if "encoding" not in network.extras:
+        return None
+    try:
+        encoding = Encoding.model_validate(network.extras["encoding"])
+    except pydantic.ValidationError as errors:
+        error = errors.errors()[0]
+        place = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in error["loc"])
+        raise InputError(f"encoding{place}: {error['msg'].removeprefix('Value error, ')}") from None
+    if len(encoding.inputs) != len(network.inputs):
+        raise InputError(
+            f"encoding.inputs: there are {len(encoding.inputs)}, "
+            f"but the network has {len(network.inputs)} inputs"
+        )
+    return encoding
+
+
+def labels_of(network: Network) -> list[Any] | None:
+    """The label for each value of `y`, if the network has them."""
+    labels = network.extras.get("labels")
+    if labels is None or (
+        isinstance(labels, list) and all(isinstance(x, str | int | float) for x in labels)
+    ):
+        return labels
+    raise InputError("labels: must be a list of texts or numbers")
+
+
+def input_meanings(network: Network) -> list[str]:
+    """What a 1 on each `x` pin means."""
+    encoding = encoding_of(network)
+    return encoding.meanings() if encoding else list(network.inputs)
+
+
+def with_encoding(network: Network, encoding: Encoding) -> Network:
+    """The network with its encoding saved in it, and without inputs that no term uses."""
+    used = sorted({literal.input for term in network.terms for literal in term}) or [0]
+    place = {old: new for new, old in enumerate(used)}
+    kept = encoding.model_copy(update={"inputs": tuple(encoding.inputs[i] for i in used)})
+    saved = kept.model_dump(mode="json", exclude_defaults=True)
+    return replace(
+        network,
+        inputs=tuple(network.inputs[i] for i in used),
+        terms=tuple(tuple(Literal(place[i], no) for i, no in term) for term in network.terms),
+        extras={**network.extras, "encoding": saved},
+    )

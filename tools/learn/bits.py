@@ -1,0 +1,77 @@
+"""Samples as bits: a word holds 64 inputs of a row, or 64 samples of a column.
+
+A literal is coded as 2 * input + inverted, and a term as an array of such codes.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import int64, njit
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import intrinsic
+
+ONES = np.uint64(2**64 - 1)
+
+
+@intrinsic
+def popcount(context: Any, word: Any) -> Any:
+    return int64(word), lambda context, builder, signature, words: builder.ctpop(words[0])
+
+
+def pack_rows(vectors: np.ndarray) -> np.ndarray:
+    packed = np.packbits(vectors, axis=1, bitorder="little")
+    return np.ascontiguousarray(np.pad(packed, ((0, 0), (0, -packed.shape[1] % 8)))).view(np.uint64)
+
+
+@njit(cache=True)
+def columns_of(rows: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """The chosen rows transposed to one line of words for each input, padded with zeros."""
+    words = (len(chosen) + 63) // 64
+    columns = np.zeros((64 * rows.shape[1], words), np.uint64)
+    for bit in range(64):
+        for word in range((len(chosen) - bit + 63) // 64):
+            row = chosen[64 * word + bit]
+            for block in range(rows.shape[1]):
+                columns[64 * block + bit, word] = rows[row, block]
+    # Swapping ever smaller quadrants transposes all the 64 x 64 blocks at once.
+    for block in range(0, len(columns), 64):
+        span, mask = 32, np.uint64(2**32 - 1)
+        while span:
+            shift = np.uint64(span)
+            for line in range(block, block + 64):
+                if not line & span:
+                    upper, lower = columns[line], columns[line + span]
+                    for word in range(words):
+                        swapped = (upper[word] >> shift ^ lower[word]) & mask
+                        upper[word] ^= swapped << shift
+                        lower[word] ^= swapped
+            span //= 2
+            mask ^= mask << np.uint64(span)
+    return columns
+
+
+@njit(cache=True)
+def fire(columns: np.ndarray, term: np.ndarray, skipped: int) -> np.ndarray:
+    """Which samples satisfy the term, leaving out its literal at position `skipped`."""
+    fired = np.full(columns.shape[1], ONES)
+    for position, literal in enumerate(term):
+        if position != skipped:
+            line, flip = columns[literal >> 1], ONES * np.uint64(literal & 1)
+            for word in range(len(fired)):
+                fired[word] &= line[word] ^ flip
+    return fired
+
+
+@njit(cache=True)
+def firing_samples(columns: np.ndarray, term: np.ndarray, count: int) -> np.ndarray:
+    """The indices, below `count`, of the samples that satisfy the term."""
+    samples = np.empty(64 * columns.shape[1], np.uint32)
+    found = 0
+    for index, word in enumerate(fire(columns, term, -1)):
+        while word:
+            samples[found] = 64 * index + np.int64(trailing_zeros(word))
+            found += 1
+            word &= word - np.uint64(1)
+    while found and samples[found - 1] >= count:
+        found -= 1
+    return samples[:found]

@@ -1,0 +1,139 @@
+"""Grows, revises and drops terms, each for as long as the loss it saves pays for its silicon."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from modpla.tools.learn import cost
+from modpla.tools.learn.loss import LOGIT, Batch
+from modpla.tools.learn.model import Model, summed
+from modpla.tools.learn.samples import Samples
+from modpla.tools.learn.search import search_term
+
+WEIGHTS = np.arange(-32, 33)
+ADDERS = cost.adders(WEIGHTS)
+DECAY = 0.3  # a ridge penalty on logits
+NEWCOMER_DISCOUNT = 0.7  # a new term earns more once the others have adapted to it
+CHANCE_FIT = 10  # a literal can fit noise, so it costs at least this many times the least price
+NO_TERM, NOBODY = np.zeros(0, np.int64), np.zeros(0, np.uint32)
+
+
+class Limit(NamedTuple):
+    terms: float
+    area: float  # in the µm² of `cost.Silicon`
+
+
+class Booster:
+    def __init__(self, inputs: int, classes: int, complements: bool, seed: int) -> None:
+        self.terms: list[tuple[np.ndarray, np.ndarray]] = []  # each with its weight for each class
+        self.bias = np.zeros(classes, np.int64)
+        self.silicon = cost.Silicon(inputs, classes)
+        self.price = 0.0  # the loss that one column of silicon must save
+        self._least_price = 0.0
+        self._wire_share = self.silicon.wire_share()
+        self._barred = np.tile([0, 0 if complements else np.inf], inputs)
+        self._outputs = np.arange(1 if classes == 2 else 0, classes)
+        self._random = np.random.default_rng(seed)
+
+    def model(self) -> Model:
+        return summed([(NO_TERM, self.bias), *self.terms])
+
+    def load(self, limit: Limit) -> float:
+        return max((len(self.terms) + 1) / limit.terms, self.silicon.area() / limit.area)
+
+    def fit(
+        self, samples: Samples, price: float, limit: Limit, sweeps: int, tick: Callable[[], None]
+    ) -> None:
+        """Sweep at `price`, or at the higher one that keeps the model at the limit."""
+        self._least_price = price
+        for remaining in reversed(range(sweeps)):
+            tick()
+            self.price = max(price, self.price * np.clip(self.load(limit) ** 2, 0.6, 1.3))
+            self._wire_share = (self._wire_share + self.silicon.wire_share()) / 2
+            batch = samples.batch(self.model(), self._random)
+            newcomers = max(20 + 2 * len(self._outputs), len(self.terms) // 4)
+            self._sweep(batch, newcomers if remaining else 0, samples.draw_size)
+            self._trim(batch, limit, 1.15 if remaining > 2 else 1.0)
+
+    def _sweep(self, batch: Batch, newcomers: int, draw_size: int) -> None:
+        slope, curvature = batch.slopes(batch.everyone)
+        step = np.zeros_like(self.bias)
+        step[self._outputs] = np.rint(-0.7 * slope / (curvature + 1e-3)).clip(-4, 4)[self._outputs]
+        batch.add(batch.everyone, step)
+        self.bias = self.bias + step
+        queue, self.terms = self.terms, []
+        for _ in range(newcomers):
+            weights = np.zeros_like(self.bias)
+            weights[self._random.choice(self._outputs)] = self._random.choice([-8, -4, 4, 8])
+            queue.append((NO_TERM, weights))
+        for index in self._random.permutation(len(queue)):
+            self._revise(batch, *queue[index], draw_size)
+
+    def _revise(self, batch: Batch, term: np.ndarray, weights: np.ndarray, draw_size: int) -> None:
+        """Find the best literals for these weights, then the best weights, or drop the term."""
+        is_new = not len(term)
+        holders = NOBODY if is_new else batch.firing(term)
+        if not is_new:
+            self.silicon.count(term, weights, -1)
+        discount = NEWCOMER_DISCOUNT if is_new else 1.0
+        prices = self.price * self.silicon.literal_costs(self._wire_share)
+        prices = discount * np.maximum(prices, CHANCE_FIT * self._least_price) + self._barred
+        gains = batch.gains(weights, holders)
+        seed = int(self._random.integers(2**31))
+        rival = search_term(batch.rows, gains, prices, term, draw_size, int(is_new), seed)
+        fired, profit = holders, gains[holders].sum() - prices[term].sum()
+        if len(rival) and not np.array_equal(rival, term):
+            rivals = batch.firing(rival)
+            if (rival_profit := gains[rivals].sum() - prices[rival].sum()) > profit:
+                term, fired, profit = rival, rivals, rival_profit
+        fixed = self.price * cost.TERM + self._weight_prices()[weights - WEIGHTS[0]].sum()
+        if profit <= discount * fixed:
+            batch.add(holders, -weights)
+            return
+        if fired is not holders:
+            batch.move(holders, fired, weights)
+        weights = self._reweighed(batch, fired, weights)
+        if weights.any():
+            self.terms.append((term, weights))
+            self.silicon.count(term, weights, 1)
+
+    def _reweighed(self, batch: Batch, fired: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        prices, outputs = self._weight_prices(), self._outputs
+        for _ in range(3):
+            slope, curvature = (values[outputs, None] for values in batch.slopes(fired))
+            present = weights[outputs, None]
+            steps, outlay = WEIGHTS - present, prices - prices[present - WEIGHTS[0]]
+            hope = -slope * steps - curvature * steps**2 / 2 - outlay
+            hope[np.abs(steps) > np.maximum(8, np.abs(present))] = 0  # beyond Newton's reach
+            best = np.unravel_index(hope.argmax(), hope.shape)
+            output, step = outputs[best[0]], steps[best]
+            if hope[best] <= 0 or batch.step_gain(fired, output, step) <= outlay[best]:
+                break
+            change = np.zeros_like(weights)
+            change[output] = step
+            batch.add(fired, change)
+            weights = weights + change
+        return weights
+
+    def _weight_prices(self) -> np.ndarray:
+        return self.price * ADDERS + DECAY * (LOGIT * WEIGHTS) ** 2 / 2
+
+    def _trim(self, batch: Batch, limit: Limit, allowed: float) -> None:
+        """Drop the terms that earn least for their area, until the load is as allowed."""
+
+        def worth(pair: tuple[np.ndarray, np.ndarray]) -> float:
+            term, weights = pair
+            holders = batch.firing(term)
+            columns = len(term) + cost.TERM + cost.adders(weights).sum()
+            return batch.gains(weights, holders)[holders].sum() / columns
+
+        while self.terms and self.load(limit) > allowed:
+            # Terms stand in for each other, so they are ranked again after every few.
+            self.terms.sort(key=worth, reverse=True)
+            for _ in range(1 + len(self.terms) // 16):
+                if self.load(limit) > allowed:
+                    term, weights = self.terms.pop()
+                    self.silicon.count(term, weights, -1)
+                    batch.add(batch.firing(term), -weights)
+            self.price *= 1.05

@@ -1,0 +1,189 @@
+"""Learns one classification, choosing the method and its settings on validation samples."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from itertools import count
+
+import numpy as np
+
+from modpla.chip.network import Readout
+from modpla.tools.learn.bits import pack_rows
+from modpla.tools.learn.boosting import Booster, Limit
+from modpla.tools.learn.cost import Silicon
+from modpla.tools.learn.model import Model, Residues, summed
+from modpla.tools.learn.modular import modular_fits
+from modpla.tools.learn.samples import Jitter, Samples
+from modpla.tools.progress import Progress
+
+PRICES = (0.3, 0.1, 0.03, 0.01, 0.003)  # from few and short terms to many and long ones
+FOLDS = 5
+LARGE = 15_000  # from this many samples, one fold validates well enough
+PILOT = 4000  # samples on which jitter is tried
+HEADROOM = 0.15  # beyond the scores seen in training, as a share of their range, at each end
+
+
+def folds_of(classes: np.ndarray, folds: int, random: np.random.Generator) -> np.ndarray:
+    """A fold for each sample, with each class spread evenly."""
+    order = np.lexsort((random.random(len(classes)), classes))
+    return np.argsort(order) % folds
+
+
+class Learner:
+    def __init__(
+        self,
+        vectors: np.ndarray,
+        classes: np.ndarray,
+        class_count: int,
+        *,
+        jitter: Jitter | None,
+        complements: bool,
+        threshold_only: bool,
+        effort: float,
+        seed: int,
+        progress: Progress,
+    ) -> None:
+        self.method, self.area = "", 0.0  # of what was last learnt
+        self._vectors, self._rows = vectors, pack_rows(vectors)
+        self._classes, self._class_count = classes, class_count
+        self._jitter, self._complements = jitter, complements
+        self._threshold_only, self._effort, self._progress = threshold_only, effort, progress
+        self._random, self._sweeps = np.random.default_rng(seed), count(1)
+        fold = folds_of(classes, FOLDS, self._random)
+        self._splits = [
+            (np.flatnonzero(fold != k), np.flatnonzero(fold == k))
+            for k in range(1 if len(classes) >= LARGE else FOLDS)
+        ]
+        if len(classes) < 5 * FOLDS:  # too few to spare any
+            self._splits = [(np.arange(len(classes)),) * 2]
+        self._members: list[Booster] = []
+        self._price = PRICES[-1]
+
+    def learn(self, limit: Limit) -> Residues:
+        self._progress("Solving modular equations")
+        solved, solved_error = self._best_modular(limit)
+        # A flawless sum of the inputs leaves nothing to gain.
+        if not solved or solved_error or len(solved.terms) > 1 + self._vectors.shape[1]:
+            if self._jitter and not self._jitter_helps():
+                self._jitter = None
+            error = self._choose_price(limit)
+            size = len(self._members[0].terms)
+            if not solved or (error, size) < (solved_error, len(solved.terms)):
+                if not error:
+                    del self._members[1:]
+                self._samples = self._samples_of(np.arange(len(self._classes)))
+                is_long = self._jitter or self._members[0].load(limit) > 0.8
+                return self._finish(limit, 36 if is_long else 4)
+        self.method = f"equations modulo {solved.moduli[0]}"
+        self.area, self._members = self._area_of(_as_model(solved)), []
+        return solved
+
+    def resize(self, limit: Limit) -> Residues:
+        """Adapt what was learnt to another limit."""
+        return self._finish(limit, 5) if self._members else self.learn(limit)
+
+    def _best_modular(self, limit: Limit) -> tuple[Residues | None, float]:
+        fitted, held = self._splits[0]
+        vectors, classes = self._vectors, self._classes
+        best, least = None, (1.0, 0)
+        for fit in modular_fits(vectors[fitted], classes[fitted], self._class_count, self._random):
+            if not self._is_within(_as_model(fit), limit):
+                continue
+            if self._threshold_only and fit.readout != Readout.THRESHOLD:
+                continue
+            wrong = fit.classify(vectors) != classes
+            # One fold can flatter a fit, which then shows in its own samples.
+            merit = (max(wrong[held].mean(), wrong.mean()), len(fit.terms))
+            if merit < least:
+                best, least = fit, merit
+        return best, least[0]
+
+    def _jitter_helps(self) -> bool:
+        fitted, held = self._splits[0]
+        fitted, errors = self._random.permutation(fitted)[:PILOT], []
+        for jitter in (None, self._jitter):
+            booster, limit = self._booster(), Limit(20 * self._class_count, np.inf)
+            samples = Samples(self._rows, self._classes, fitted, jitter)
+            self._fit(booster, samples, PRICES[2], limit, 8, "Trying jittered images")
+            errors.append(self._errors(booster, held))
+        return errors[1] <= errors[0] + np.sqrt(errors[0])
+
+    def _choose_price(self, limit: Limit) -> float:
+        """Lower the price step by step in each fold, and keep the boosters that validate best."""
+        boosters = [self._booster() for _ in self._splits]
+        samples = [self._samples_of(fitted) for fitted, _ in self._splits]
+        total = sum(len(held) for _, held in self._splits)
+        errors: list[int] = []
+        for price in PRICES:
+            errors.append(0)
+            for booster, fitted, (_, held) in zip(boosters, samples, self._splits, strict=True):
+                self._fit(booster, fitted, price, limit, 4, "Choosing the size on validation data")
+                errors[-1] += self._errors(booster, held)
+            is_full = boosters[0].load(limit) > 0.9
+            # Averaging the folds' boosters will remove some of the noise that larger ones fit.
+            slack = np.sqrt(min(errors)) / 2
+            if errors[-1] <= min(errors) + slack:
+                self._members = deepcopy(boosters)
+                self._price = PRICES[-1] if is_full else price
+            if is_full or not errors[-1] or errors[-1] > min(errors) + 4 * slack:
+                break
+        return min(errors) / total
+
+    def _finish(self, limit: Limit, sweeps: int) -> Residues:
+        """Fit to all the samples, and add up as many of the folds' boosters as the limit allows."""
+        joined: list[Booster] = []
+        for member in self._members:
+            self._fit(member, self._samples, self._price, limit, sweeps, "Refining")
+            if joined and not self._is_within(_sum_of([*joined, member]), limit):
+                break
+            joined.append(member)
+            if member.load(limit) > 0.6:
+                break
+        model = _sum_of(joined)
+        self.method = "boosting" + " with jittered images" * bool(self._jitter)
+        self.area = self._area_of(model)
+        low, high = model.bounds()
+        if np.isfinite(limit.area):
+            # Few inputs come near the bounds, and each bit of the modulus costs area.
+            seen = model.scores(self._samples.pool())
+            spare = int(HEADROOM * np.ptp(seen)) + 1
+            low, high = max(low, int(seen.min()) - spare), min(high, int(seen.max()) + spare)
+        return model.wrapped(low, high)
+
+    def _is_within(self, model: Model, limit: Limit) -> bool:
+        return len(model.terms) <= limit.terms and self._area_of(model) <= limit.area
+
+    def _area_of(self, model: Model) -> float:
+        silicon = Silicon(self._vectors.shape[1], self._class_count)
+        for term, weights in zip(model.terms, model.weights, strict=True):
+            if len(term):
+                silicon.count(term, weights, 1)
+        return silicon.area()
+
+    def _booster(self) -> Booster:
+        seed = int(self._random.integers(2**31))
+        return Booster(self._vectors.shape[1], self._class_count, self._complements, seed)
+
+    def _samples_of(self, chosen: np.ndarray) -> Samples:
+        return Samples(self._rows, self._classes, chosen, self._jitter)
+
+    def _fit(
+        self, booster: Booster, samples: Samples, price: float, limit: Limit, sweeps: int, step: str
+    ) -> None:
+        def tick() -> None:
+            self._progress(f"{step}: sweep {next(self._sweeps)}, {len(booster.terms)} terms")
+
+        booster.fit(samples, price, limit, max(2, round(sweeps * self._effort)), tick)
+
+    def _errors(self, booster: Booster, held: np.ndarray) -> int:
+        guesses = booster.model().scores(self._rows[held]).argmax(axis=0)
+        return int(np.count_nonzero(guesses != self._classes[held]))
+
+
+def _sum_of(boosters: Sequence[Booster]) -> Model:
+    models = [booster.model() for booster in boosters]
+    return summed(pair for model in models for pair in zip(model.terms, model.weights, strict=True))
+
+
+def _as_model(fit: Residues) -> Model:
+    """Only to weigh its area."""
+    return Model([np.array([2 * i + no for i, no in term], int) for term in fit.terms], fit.weights)

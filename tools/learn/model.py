@@ -1,0 +1,106 @@
+"""Terms with signed integer weights, and the modulo perceptron that ranks classes as they do."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from modpla.chip.network import Literal, Network, Output, Readout, Term
+from modpla.chip.reference import evaluate
+from modpla.tools.learn.bits import columns_of, firing_samples
+from modpla.tools.learn.loss import add_weights
+
+
+class Residues(NamedTuple):
+    """A network before it has names."""
+
+    readout: Readout
+    terms: Sequence[Term]
+    moduli: Sequence[int]
+    weights: np.ndarray  # terms by outputs
+
+    def network(self, name: str, inputs: Sequence[str], outputs: Sequence[str] = ()) -> Network:
+        if len(outputs) != len(self.moduli):
+            outputs = [f"y{j}" for j in range(len(self.moduli))]
+        sums = zip(outputs, self.moduli, self.weights.T.tolist(), strict=True)
+        return Network(
+            name, self.readout, tuple(inputs), tuple(self.terms), tuple(Output(*s) for s in sums)
+        )
+
+    def classify(self, vectors: np.ndarray) -> np.ndarray:
+        return evaluate(self.network("trial", [str(i) for i in range(vectors.shape[1])]), vectors)
+
+
+def side_by_side(parts: Sequence[Residues]) -> Residues:
+    """One network with the outputs of all the parts, which share a readout and any equal terms."""
+    place = {term: t for t, term in enumerate(dict.fromkeys(t for p in parts for t in p.terms))}
+    blocks = [np.zeros((len(place), len(part.moduli)), np.int64) for part in parts]
+    for block, part in zip(blocks, parts, strict=True):
+        block[[place[term] for term in part.terms]] = part.weights
+    moduli = [modulus for part in parts for modulus in part.moduli]
+    return Residues(parts[0].readout, list(place), moduli, np.hstack(blocks))
+
+
+@dataclass(frozen=True)
+class Model:
+    """The class with the highest score wins. With two classes, the first always scores 0."""
+
+    terms: Sequence[np.ndarray]  # of literal codes; the empty term is the bias
+    weights: np.ndarray  # terms by classes
+
+    def scores(self, rows: np.ndarray) -> np.ndarray:
+        """Classes by samples."""
+        columns = columns_of(rows, np.arange(len(rows)))
+        scores = np.zeros((self.weights.shape[1], len(rows)), np.int32)
+        for term, weights in zip(self.terms, self.weights, strict=True):
+            add_weights(scores, firing_samples(columns, term, len(rows)), weights)
+        return scores
+
+    def bounds(self) -> tuple[int, int]:
+        """Scores that no input can fall below or pass."""
+        is_bias = np.array([not len(term) for term in self.terms])[:, None]
+        low = np.where(is_bias, self.weights, self.weights.clip(max=0)).sum(axis=0)
+        high = np.where(is_bias, self.weights, self.weights.clip(min=0)).sum(axis=0)
+        return int(low.min()), int(high.max())
+
+    def wrapped(self, low: int, high: int) -> Residues:
+        """The smallest power-of-two modulus that decides alike for scores from `low` to `high`."""
+        terms = [(), *(as_term(term) for term in self.terms if len(term))]
+        is_bias = np.array([not len(term) for term in self.terms])
+        weights = np.vstack([self.weights[is_bias].sum(axis=0), self.weights[~is_bias]])
+        # Factors of two that all weights share would only be idle low bits.
+        shared = int(np.bitwise_or.reduce(weights[1:], axis=None))
+        step = shared & -shared or 1
+        if weights.shape[1] == 2:
+            # Shifted so that the second class wins from 0 up; the readout then wants M/4 to 3M/4.
+            weights, low, high = weights[:, 1:].copy(), (low - 1) // step, (high - 1) // step
+            weights[0] -= 1
+            weights //= step
+            modulus = max(4, _power_of_two(2 * max(high, 1 - low)))
+            weights[0] += modulus // 4
+            return Residues(Readout.THRESHOLD, terms, [modulus], weights % modulus)
+        shared = step | int(np.bitwise_or.reduce(weights[0]))
+        step = shared & -shared
+        weights, low, high = weights // step, low // step, high // step
+        modulus = max(2, _power_of_two(high - low + 1))
+        weights[0] += (modulus - 1 - high - low) // 2
+        return Residues(Readout.ARGMAX, terms, [modulus] * weights.shape[1], weights % modulus)
+
+
+def summed(pairs: Iterable[tuple[np.ndarray, np.ndarray]]) -> Model:
+    """The model of these terms and weights, with each distinct term once."""
+    totals: dict[tuple[int, ...], np.ndarray] = {}
+    for term, weights in pairs:
+        key = tuple(sorted(set(term.tolist())))
+        totals[key] = totals.get(key, 0) + weights
+    kept = {term: weights for term, weights in totals.items() if weights.any() or not term}
+    return Model([np.array(term, np.int64) for term in kept], np.array(list(kept.values())))
+
+
+def as_term(codes: Iterable[int]) -> Term:
+    return tuple(Literal(int(code) >> 1, bool(code & 1)) for code in sorted(codes))
+
+
+def _power_of_two(least: int) -> int:
+    return 1 << (least - 1).bit_length()

@@ -1,0 +1,40 @@
+"""What `train`, `sweep` and `convert` share on the command line. Importing this is cheap."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from modpla.chip.errors import InputError
+
+_OPTIONS = (
+    click.argument("data", type=click.Path(dir_okay=False)),
+    click.option(
+        "--label",
+        metavar="COLUMN",
+        help="The column to predict.  [default: class, label, target or y, or else the last]",
+    ),
+    click.option("--max-terms", type=int, metavar="N", help="Use at most this many terms."),
+    click.option(
+        "--complements/--no-complements",
+        default=True,
+        help="Whether terms may use complemented inputs. The paper's do not.",
+    ),
+    click.option(
+        "--holdout", default=0.1, show_default=True, help="The share of rows kept for the score."
+    ),
+    click.option("--effort", default=1.0, show_default=True, help="Scales the training time."),
+    click.option("--seed", default=0, show_default=True, help="The same seed gives the same file."),
+)
+
+
+def training_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def refuse_overwriting(output: str, *sources: str | None) -> None:
+    if any(source and Path(source).resolve() == Path(output).resolve() for source in sources):
+        raise InputError(f"{output}: is also an input; choose another name for the network")

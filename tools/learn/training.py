@@ -1,0 +1,258 @@
+"""From labelled samples to a network that fits a given area, scored on samples it never saw."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from modpla.chip.errors import InputError
+from modpla.chip.fields import inside
+from modpla.chip.names import identifier_from
+from modpla.chip.network import MOST_TERMS, Network, Readout
+from modpla.chip.reference import evaluate
+from modpla.tools.data.dataset import UNKNOWN, Dataset, label_key, read_dataset
+from modpla.tools.data.encoding import Encoding, with_encoding
+from modpla.tools.data.quantising import image_encoding, table_encoding
+from modpla.tools.data.rows import predict
+from modpla.tools.learn.bits import pack_rows
+from modpla.tools.learn.boosting import Limit
+from modpla.tools.learn.learner import Learner
+from modpla.tools.learn.model import Residues, side_by_side
+from modpla.tools.learn.samples import Jitter, jittered
+from modpla.tools.progress import Progress, silent
+
+FEWEST_FOR_HOLDOUT, MOST_HELD_OUT = 50, 5000
+# Terms for each output when no size is asked for. Tables seldom repay more.
+TABLE_TERMS, IMAGE_TERMS, FUNCTION_TERMS = 110, 250, 600
+MOST_LAYOUTS = 12
+
+
+@dataclass(frozen=True)
+class TrainOptions:
+    max_area: float | None = None  # µm² of the macro that `build` makes by default
+    max_terms: int | None = None
+    complements: bool = True
+    holdout: float = 0.1  # the share of the samples kept for the score, if there is no test set
+    effort: float = 1.0  # scales the number of sweeps
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        rules = {
+            "max_area must be above 0": self.max_area is None or 0 < self.max_area < np.inf,
+            "max_terms must be at least 2": self.max_terms is None or self.max_terms >= 2,
+            "holdout must be from 0 to 0.5": 0 <= self.holdout <= 0.5,
+            "effort must be above 0, and at most 100": 0 < self.effort <= 100,
+            "seed must not be negative": self.seed >= 0,
+        }
+        for rule, holds in rules.items():
+            if not holds:
+                raise InputError(rule)
+
+
+@dataclass(frozen=True)
+class Training:
+    network: Network
+    method: str
+    area: float | None  # of the macro, which is laid out only if there is a `max_area`
+    accuracy: float | None  # of `network` itself, on the held-out samples
+    trained_on: int
+    held_out: int
+    unlabelled: int
+
+    @property
+    def summary(self) -> str:
+        lines = [
+            f"{repr(self.network)[9:-1]}",
+            f"Learnt by {self.method} from {self.trained_on:,} samples",
+        ]
+        if self.unlabelled:
+            lines[-1] += f", leaving out {self.unlabelled:,} without a label"
+        if self.area is not None:
+            lines.append(f"Macro area: {self.area:,.0f} µm²")
+        if self.accuracy is None:
+            return "\n".join(
+                [*lines, "Held-out accuracy: not measured, as no samples were held out"]
+            )
+        return "\n".join(
+            [*lines, f"Held-out accuracy: {self.accuracy:.2%} of {self.held_out:,} samples"]
+        )
+
+
+def train(
+    data: str | Path | Dataset,
+    options: TrainOptions | None = None,
+    *,
+    label: str | None = None,
+    test: str | Path | Dataset | None = None,
+    name: str | None = None,
+    progress: Progress = silent,
+) -> Training:
+    """Learn a network. The score is on `test`, the file's own test set, or a held-out share."""
+    options = options or TrainOptions()
+    source = "data" if isinstance(data, Dataset) else data
+    progress("Reading the data")
+    everything, held = (data, None) if isinstance(data, Dataset) else read_dataset(data, label)
+    if test is not None:
+        held = test if isinstance(test, Dataset) else read_dataset(test, label)[0]
+    samples = _labelled(everything)
+    unlabelled = len(everything) - len(samples)
+    if held is None:
+        samples, held = _split(samples, options)
+    held = _labelled(held)
+    with inside(source):
+        if len(samples.labels) < 2 or not len(samples):
+            raise InputError("the labels are all of one class, so there is nothing to learn")
+        task = _Task(samples, name or identifier_from(Path(source).stem), options, progress)
+    # A blank network finds faults in the name and the held-out samples before any time is spent.
+    with inside(source if test is None or isinstance(test, Dataset) else test):
+        accuracy(task.blank(), held)
+    network, area = task.fit()
+    methods = " and ".join(dict.fromkeys(learner.method for learner in task.learners))
+    score = accuracy(network, held)
+    return Training(network, methods, area, score, len(samples), len(held), unlabelled)
+
+
+def accuracy(network: Network, samples: Dataset) -> float | None:
+    """The share of the samples, or for a Boolean function of its given bits, that come out right."""
+    if not len(samples):
+        return None
+    if samples.output_names and "encoding" not in network.extras:
+        if (samples.features.shape[1], samples.targets.shape[1]) != (
+            len(network.inputs),
+            network.y_width,
+        ):
+            raise InputError("must have as many inputs and outputs as the training samples")
+        y = evaluate(network, samples.features.to_numpy())
+        bits = np.stack([(y >> j) & 1 for j in range(network.y_width)], axis=1)
+        return float((bits == samples.targets)[samples.targets != UNKNOWN].mean())
+    truth = [label_key(label) for label in samples.labels]
+    known = {label_key(label): label for label in network.extras.get("labels", ())}
+    known = {key.casefold(): label for key, label in known.items()} | known
+    expected = [known.get(key, known.get(key.casefold())) for key in truth]
+    guesses = predict(network, samples.features)
+    return float(
+        np.mean([g == expected[t] for g, t in zip(guesses, samples.targets[:, 0], strict=True)])
+    )
+
+
+def macro_area(network: Network) -> float:
+    """The area in µm² of the macro that `build` makes of the network by default."""
+    from modpla.chip.synthesis import synthesise
+    from modpla.layout.macro import lay_out
+
+    macro = lay_out(synthesise(network))
+    return macro.width * macro.height / 1e6
+
+
+class _Task:
+    """The samples as bits, and a learner for each column of targets."""
+
+    def __init__(self, samples: Dataset, name: str, options: TrainOptions, progress: Progress):
+        self._samples, self._name, self._options, self._progress = samples, name, options, progress
+        self._encoding: Encoding | None = None
+        if samples.image_shape:
+            self._encoding = image_encoding(samples.images())
+        elif not samples.output_names:
+            self._encoding = table_encoding(samples.features, samples.label_position)
+        if self._encoding:
+            vectors, self._inputs = (
+                self._encoding.encode(samples.features),
+                self._encoding.input_names(),
+            )
+        else:
+            vectors, self._inputs = samples.features.to_numpy(), list(samples.features.columns)
+        self.learners = [
+            Learner(
+                vectors[targets != UNKNOWN] if (targets != UNKNOWN).any() else vectors[:1],
+                targets[targets != UNKNOWN] if (targets != UNKNOWN).any() else np.zeros(1, int),
+                len(samples.labels),
+                jitter=self._jitter(),
+                complements=options.complements,
+                threshold_only=samples.targets.shape[1] > 1,
+                effort=options.effort,
+                seed=options.seed,
+                progress=progress,
+            )
+            for targets in samples.targets.T
+        ]
+
+    def blank(self) -> Network:
+        outputs = len(self.learners)
+        zeros = Residues(Readout.THRESHOLD, [()], [2] * outputs, np.zeros((1, outputs), int))
+        return self._network([zeros])
+
+    def fit(self) -> tuple[Network, float | None]:
+        budget = self._options.max_area
+        limit = Limit(self._most_terms(), (budget or np.inf) / len(self.learners))
+        network = self._network([learner.learn(limit) for learner in self.learners])
+        if budget is None:
+            return network, None
+        # The learners only estimate area, so their limit is corrected by real layouts.
+        best: tuple[Network, float] | None = None
+        for attempt in range(MOST_LAYOUTS):
+            self._progress(f"Laying out {len(network.terms)} terms to measure the area")
+            area = macro_area(network)
+            estimate = max(learner.area for learner in self.learners)
+            if area <= budget and (best is None or area > best[1]):
+                best = network, area
+            has_room = area < 0.95 * budget and estimate > 0.85 * limit.area and attempt < 3
+            if best and not has_room:
+                return best
+            if len(network.terms) == 1:
+                break
+            aim = budget * (0.985 - 0.02 * max(0, attempt - 1))
+            limit = limit._replace(area=estimate * aim / area)
+            network = self._network([learner.resize(limit) for learner in self.learners])
+        raise InputError(
+            f"no network fits in {budget:,g} µm²; the smallest tried takes {area:,.0f}"
+        )
+
+    def _most_terms(self) -> float:
+        samples, options = self._samples, self._options
+        if options.max_terms or options.max_area:
+            return min(options.max_terms or MOST_TERMS, MOST_TERMS) / len(self.learners)
+        if samples.output_names:
+            return min(FUNCTION_TERMS, MOST_TERMS / len(self.learners))
+        each = IMAGE_TERMS if samples.image_shape else TABLE_TERMS
+        outputs = len(samples.labels) if len(samples.labels) > 2 else 1
+        return min(outputs * min(each, max(16, len(samples) / 6)), MOST_TERMS / 10)
+
+    def _jitter(self) -> Jitter | None:
+        if not self._samples.image_shape or not self._encoding:
+            return None
+        images = self._samples.images()
+        images = images.reshape(*images.shape[:3], -1)
+        low = np.float32(images.min())
+        cuts = np.array(sorted({test.above for test in self._encoding.inputs}), np.float32) - low
+
+        def rows(chosen: np.ndarray, random: np.random.Generator) -> np.ndarray:
+            parts = np.array_split(chosen, 1 + len(chosen) * images[0].size // 2**19)
+            bits = (jittered(images[part] - low, random)[..., None] > cuts for part in parts)
+            return np.vstack([pack_rows(part.reshape(len(part), -1)) for part in bits])
+
+        return rows
+
+    def _network(self, parts: list[Residues]) -> Network:
+        samples, whole = self._samples, side_by_side(parts)
+        if not self._encoding:
+            return whole.network(self._name, self._inputs, samples.output_names)
+        names = [f"score of {label}" for label in samples.labels]
+        network = whole.network(self._name, self._inputs, names)
+        return with_encoding(
+            replace(network, extras={"labels": list(samples.labels)}), self._encoding
+        )
+
+
+def _labelled(samples: Dataset) -> Dataset:
+    return samples.take(np.flatnonzero((samples.targets != UNKNOWN).any(axis=1)))
+
+
+def _split(samples: Dataset, options: TrainOptions) -> tuple[Dataset, Dataset]:
+    """Hold out a share of each class, rounded down so that rare classes are kept for training."""
+    share = min(options.holdout, MOST_HELD_OUT / max(1, len(samples)))
+    random, classes = np.random.default_rng(options.seed), samples.targets[:, 0]
+    is_held = np.zeros(len(samples), bool)
+    for value in np.unique(classes) if len(samples) >= FEWEST_FOR_HOLDOUT else ():
+        members = random.permutation(np.flatnonzero(classes == value))
+        is_held[members[: int(share * len(members))]] = True
+    return samples.take(np.flatnonzero(~is_held)), samples.take(np.flatnonzero(is_held))
