@@ -35,7 +35,7 @@ class Example(NamedTuple):
 
 
 def pytest_runtest_setup(item):
-    """`@pytest.mark.needs("vvp")` skips a test, visibly, without that program, "models" or "pdk"."""
+    """`@pytest.mark.needs("vvp")` skips visibly without that program, "models" or "pdk"."""
     for mark in item.iter_markers("needs"):
         for need in mark.args:
             try:

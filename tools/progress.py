@@ -1,10 +1,13 @@
 """Says on stderr what a long command is doing."""
 
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 Progress = Callable[[str], None]
+
+QUIET_SECONDS = 5  # between the lines of a log, so a short command prints none
 
 
 def silent(step: str) -> None:
@@ -13,9 +16,9 @@ def silent(step: str) -> None:
 
 @contextmanager
 def show_progress() -> Iterator[Progress]:
-    """Yield a callback whose latest step stands beside a spinner, if stderr is a terminal."""
+    """Yield a callback that shows the latest step beside a spinner, or else in a log's lines."""
     if not sys.stderr.isatty():
-        yield silent
+        yield _occasional_lines()
         return
     from rich import progress
     from rich.console import Console
@@ -30,3 +33,15 @@ def show_progress() -> Iterator[Progress]:
     ) as display:
         task = display.add_task("", total=None)
         yield lambda step: display.update(task, description=step, refresh=True)
+
+
+def _occasional_lines() -> Progress:
+    start = last = time.monotonic()
+
+    def log(step: str) -> None:
+        nonlocal last
+        if time.monotonic() - last >= QUIET_SECONDS:
+            last = time.monotonic()
+            print(f"[{last - start:.0f} s] {step}", file=sys.stderr, flush=True)
+
+    return log

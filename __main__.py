@@ -1,0 +1,3 @@
+from modpla.tools.cli import main
+
+main()
