@@ -14,7 +14,7 @@ from pathlib import Path
 
 from modpla.chip.errors import InputError
 
-MANIFEST = ".modpla-files.json"  # the files that we wrote, and so may replace
+MANIFEST = ".modpla-{}.json"  # the files that a command wrote, and so may replace
 STAGE = ".modpla-partial"
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -37,10 +37,10 @@ def staged_file(path: str | Path) -> Iterator[Path]:
 
 
 @contextmanager
-def staged_folder(path: str | Path) -> Iterator[Path]:
-    """Yield an empty folder. If the block ends well, its files replace our earlier ones in `path`.
+def staged_folder(path: str | Path, command: str = "files") -> Iterator[Path]:
+    """Yield an empty folder. If the block ends well, its files replace the earlier ones in `path`.
 
-    Files that we did not write are neither deleted nor overwritten.
+    Files that this command did not write are neither deleted nor overwritten.
     """
     folder = Path(path)
     if folder.exists() and not folder.is_dir():
@@ -53,7 +53,7 @@ def staged_folder(path: str | Path) -> Iterator[Path]:
         try:
             (stage / "new").mkdir(parents=True)
             yield stage / "new"
-            _publish(stage, folder)
+            _publish(stage, folder, command)
         finally:
             shutil.rmtree(stage, ignore_errors=True)
             if is_new:
@@ -61,32 +61,33 @@ def staged_folder(path: str | Path) -> Iterator[Path]:
                     folder.rmdir()
 
 
-def remove_written(folder: Path) -> None:
-    """Remove the files that we wrote into `folder`, and the folder if nothing else is in it."""
-    if (folder / MANIFEST).is_file():
-        with staged_folder(folder):
+def remove_written(folder: Path, command: str) -> None:
+    """Remove the files that a command wrote into `folder`, and the folder if that empties it."""
+    manifest = folder / MANIFEST.format(command)
+    if manifest.is_file():
+        with staged_folder(folder, command):
             pass
-        (folder / MANIFEST).unlink()
+        manifest.unlink()
         with suppress(OSError):
             folder.rmdir()
 
 
-def refuse_foreign_files(folder: Path, names: Iterable[str]) -> None:
-    """Raise if writing files of these names would overwrite one that is not ours."""
-    ours = written_files(folder)
+def refuse_foreign_files(folder: Path, command: str, names: Iterable[str]) -> None:
+    """Raise if writing files of these names would overwrite one that is not the command's."""
+    ours = _written_files(folder, command)
     for name in names:
         path = folder / name
         if path.is_dir() or (os.path.lexists(path) and name not in ours):
             raise InputError(
-                f"{path}: modpla did not write this and will not overwrite it; "
+                f"{path}: `modpla {command}` did not write this and will not overwrite it; "
                 "move it, or choose another folder"
             )
 
 
-def written_files(folder: Path) -> dict[str, str]:
-    """The SHA-256 of each file that we last wrote into `folder`, by relative name."""
+def _written_files(folder: Path, command: str) -> dict[str, str]:
+    """The SHA-256 of each file that the command last wrote into `folder`, by relative name."""
     try:
-        return dict(json.loads((folder / MANIFEST).read_bytes()))
+        return dict(json.loads((folder / MANIFEST.format(command)).read_bytes()))
     except (OSError, ValueError, TypeError):
         return {}
 
@@ -100,13 +101,13 @@ def _holds(path: Path, digest: str) -> bool:
     return path.is_file() and sha256(path) == digest
 
 
-def _publish(stage: Path, folder: Path) -> None:
+def _publish(stage: Path, folder: Path, command: str) -> None:
     new, old = stage / "new", stage / "old"
-    earlier = written_files(folder)
+    earlier = _written_files(folder, command)
     staged = {p.relative_to(new).as_posix(): sha256(p) for p in new.rglob("*") if p.is_file()}
     # A user's own file that already has the right contents stays theirs.
     ours = {n: d for n, d in staged.items() if n in earlier or not _holds(folder / n, d)}
-    refuse_foreign_files(folder, ours)
+    refuse_foreign_files(folder, command, ours)
     obsolete = [
         name
         for name, digest in earlier.items()
@@ -114,8 +115,9 @@ def _publish(stage: Path, folder: Path) -> None:
         and (folder / name).resolve().is_relative_to(folder.resolve())
         and _holds(folder / name, digest)
     ]
-    (new / MANIFEST).write_text(json.dumps(ours, indent=1, sort_keys=True) + "\n")
-    arriving = [MANIFEST, *ours]
+    manifest = MANIFEST.format(command)
+    (new / manifest).write_text(json.dumps(ours, indent=1, sort_keys=True) + "\n")
+    arriving = [manifest, *ours]
     leaving = [name for name in (*obsolete, *arriving) if os.path.lexists(folder / name)]
     _move_all([(folder / n, old / n) for n in leaving] + [(new / n, folder / n) for n in arriving])
 

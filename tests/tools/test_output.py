@@ -5,11 +5,13 @@ from pathlib import Path
 import pytest
 
 from modpla.chip.errors import InputError
-from modpla.tools.output import MANIFEST, staged_file, staged_folder
+from modpla.tools.output import staged_file, staged_folder
+
+MANIFEST = ".modpla-build.json"
 
 
-def write(folder, **files):
-    with staged_folder(folder) as stage:
+def write(folder, command="build", **files):
+    with staged_folder(folder, command) as stage:
         for name, text in files.items():
             (stage / name).write_text(text)
 
@@ -28,9 +30,15 @@ def test_only_our_own_unedited_files_are_removed(tmp_path):
 
 def test_a_users_file_is_not_overwritten(tmp_path):
     (tmp_path / "b").write_text("mine")
-    with pytest.raises(InputError, match="b: modpla did not write this"):
+    with pytest.raises(InputError, match="b: `modpla build` did not write this"):
         write(tmp_path, a="new", b="new")
     assert contents(tmp_path) == {"b": "mine"}
+
+
+def test_another_commands_files_are_kept(tmp_path):
+    write(tmp_path, a="built")
+    write(tmp_path, "export", b="exported")
+    assert (tmp_path / "a").read_text() == "built"
 
 
 def test_a_users_identical_file_stays_theirs(tmp_path):
@@ -49,7 +57,7 @@ def test_the_manifest_reaches_nothing_outside_the_folder(tmp_path):
     assert (tmp_path / "outside").exists()
 
 
-@pytest.mark.parametrize("staged", [staged_file, staged_folder])
+@pytest.mark.parametrize("staged", [staged_file, lambda path: staged_folder(path, "build")])
 def test_an_interrupted_first_run_leaves_nothing(staged, tmp_path):
     with pytest.raises(KeyboardInterrupt), staged(tmp_path / "out"):
         raise KeyboardInterrupt
@@ -90,7 +98,7 @@ def test_ctrl_c_waits_until_all_files_have_moved(tmp_path, monkeypatch):
 
 
 def test_a_second_writer_is_refused(tmp_path):
-    with staged_folder(tmp_path) as stage:
+    with staged_folder(tmp_path, "build") as stage:
         (stage / "a").write_text("first")
         with pytest.raises(InputError, match="another modpla command is writing there"):
             write(tmp_path, a="second")
