@@ -1,8 +1,10 @@
 """Reads and writes the network file."""
 
+import gc
 import json
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +35,7 @@ def load_network(path: str | Path) -> Network:
 def read_document(path: str | Path, parse_float: Callable[[str], Any] = float) -> Mapping[str, Any]:
     """A JSON file that has a `format` key, and no key twice in one object."""
     text = read_text(path, MOST_FILE_BYTES)
-    with inside(path):
+    with inside(path), _collector_paused():
         try:
             document = json.loads(text, object_pairs_hook=_unique_keys, parse_float=parse_float)
         except json.JSONDecodeError as error:
@@ -129,6 +131,18 @@ def _lay_out(key: str, value: Any) -> str:
 
 
 _json = json.JSONEncoder(ensure_ascii=False).encode
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Looking for cycles among millions of new lists would delay a refusal by seconds."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -13,11 +13,16 @@ Vectors = NDArray[np.uint8]
 
 MOST_FILE_BYTES = 1 << 30
 SEPARATORS = ' \t,;_"\N{NO-BREAK SPACE}'
+# Taken for a comment, one of these would drop its vector without a word.
+SPREADSHEET_ERROR = r"#(N/A|NAME\?|(DIV/0|NULL|NUM|REF|VALUE)!)"
 
 
 def read_vectors(path: str | Path, input_count: int) -> Vectors:
     """Read one vector a line, the first character being input 0."""
     text = read_text(path, MOST_FILE_BYTES).replace("\r\n", "\n").replace("\r", "\n")
+    if found := re.search(SPREADSHEET_ERROR, text):
+        line = text.count("\n", 0, found.start()) + 1
+        raise InputError(f"{path}: line {line}: {found[0]} is a spreadsheet's error, not a bit")
     text = re.sub("#.*", "", text)
     for separator in SEPARATORS:
         text = text.replace(separator, "")

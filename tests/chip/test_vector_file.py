@@ -43,6 +43,7 @@ def test_a_file_without_vectors_gives_none(read):
         (b"100\n\n# c\n1001\n", "line 4: 4 bits, but a vector needs one for each of .* 3 inputs"),
         (b"100\r\n1x0\r\n", "line 2: 'x' is not a bit"),
         (b"a,b,c\n1,0,0\n", "line 1: 'a' is not a bit; .* a title or comment begins with #"),
+        (b"1,0,0\n#DIV/0!,1,1\n", "line 2: #DIV/0! is a spreadsheet's error"),
         (b"100\n\xff", "line 2: not UTF-8 text"),
     ],
 )
