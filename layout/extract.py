@@ -42,13 +42,11 @@ def extract(gds: Path | str | Artwork) -> Extracted:
     number[used] = np.arange(len(used))
     ports = {name: int(number[net]) for name, net in ports.items()}
     names = {net: name for name, net in ports.items()}
-    return Extracted(
+    return Extracted.from_table(
         artwork.top.name,
         tuple(names.get(net, f"net#{net}") for net in range(len(used))),
         ports,
-        well > 0,
-        *np.vstack([number[terminals], width, length]).astype(np.int32),
-        location=location.astype(np.int32),
+        np.column_stack([well > 0, *number[terminals], width, length, location]),
         flaws=tuple(flaws),
         wires={
             layer: Wires(

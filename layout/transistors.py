@@ -1,11 +1,12 @@
 """A circuit as flat transistors: what extraction finds in a layout, or what a netlist means."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from modpla.layout.design import Netlist, Wires
 from modpla.layout.process import GROUND, POWER, Layer
@@ -31,6 +32,16 @@ class Extracted:
     flaws: tuple[str, ...] = ()  # ports that are cut, shorted or without a pin shape, and the like
     # Rectangles that do not overlap, of sources and drains (DIFF), poly and each conductor.
     wires: dict[Layer, Wires] = field(default_factory=dict)
+
+    @classmethod
+    def from_table(
+        cls, name: str, nets: Iterable[str], ports: dict[str, int], table: ArrayLike, **rest: Any
+    ) -> Self:
+        """`table` has a row of (is_pmos, drain, gate, source, bulk, width, length, x, y) each."""
+        columns = np.asarray(table, np.int32).reshape(-1, 9).T.copy()
+        is_pmos, drain, gate, source, bulk, width, length = columns[:7]
+        devices = is_pmos > 0, drain, gate, source, bulk, width, length, columns[7:].T
+        return cls(name, tuple(nets), ports, *devices, **rest)
 
     def __len__(self) -> int:
         return len(self.gate)
@@ -62,16 +73,9 @@ def flatten(netlist: Netlist) -> Extracted:
         for is_pmos, *terminals, width, length in instance.cell.transistors:
             names = [outer.get(str(net)) or f"X{number}/{net}" for net in terminals]
             indices = [nets.setdefault(name, len(nets)) for name in names]
-            rows.append((is_pmos, *indices, nets[POWER if is_pmos else GROUND], width, length))
-    columns = np.array(rows, np.int32).reshape(-1, 7).T.copy()
-    return Extracted(
-        netlist.name,
-        tuple(nets),
-        {name: nets[name] for name in ports},
-        columns[0].astype(bool),
-        *columns[1:],
-        location=np.zeros((len(rows), 2), np.int32),
-    )
+            bulk = nets[POWER if is_pmos else GROUND]
+            rows.append((is_pmos, *indices, bulk, width, length, 0, 0))
+    return Extracted.from_table(netlist.name, nets, {name: nets[name] for name in ports}, rows)
 
 
 def connected_groups(count: int, first: NDArray, second: NDArray, strong: bool = False) -> Indices:
@@ -119,8 +123,8 @@ def find_stages(extracted: Extracted) -> Stages:
     of_net[ends] = rank[stage[owners]]
     transistors = np.argsort(rank[stage], kind="stable").astype(np.int32)
     starts = np.searchsorted(rank[stage][transistors], np.arange(len(found) + 1))
-    loop = np.unique(loop[order], return_inverse=True)[1]
-    return Stages(of_net, transistors, starts.astype(np.int32), loop.astype(np.int32))
+    loop = np.unique(loop[order], return_inverse=True)[1].astype(np.int32)
+    return Stages(of_net, transistors, starts.astype(np.int32), loop)
 
 
 def _topological_ranks(count: int, before: NDArray, after: NDArray) -> NDArray:

@@ -117,7 +117,9 @@ def _tap_rules(
     artwork: Artwork, tap_licon: Rectangles, ndiff: Rectangles, pdiff: Rectangles
 ) -> Findings:
     taps, nwell = artwork[TAP].region, artwork[NWELL].region
-    contacts = db.Region([db.Box(*box) for box in tap_licon.tolist()])
+    contacts = db.Region()
+    for box in tap_licon.tolist():
+        contacts.insert(db.Box(*box))
     yield f"tap area < {p.TAP_AREA / 1e6:g} µm²", places(taps.with_area(0, p.TAP_AREA, False))
     yield "tap has no licon", places(taps.not_interacting(contacts))
     yield "nwell has no tap", places(nwell.not_interacting(contacts))

@@ -20,16 +20,16 @@ IS_PMOS, IS_WEAK, GATE, NEAR, FAR = range(5)
 
 @njit(cache=True)
 def settle(
+    state: Words,
+    shorted: Words,
+    is_source: NDArray[np.bool_],
+    holds_charge: NDArray[np.bool_],
     devices: NDArray[np.int32],
     device_starts: NDArray[np.int32],
     nets: NDArray[np.int32],
     net_starts: NDArray[np.int32],
     loop_starts: NDArray[np.int32],
     feeds_back: NDArray[np.bool_],
-    is_source: NDArray[np.bool_],
-    holds_charge: NDArray[np.bool_],
-    state: Words,
-    shorted: Words,
 ) -> int:
     """Solves the stages in order, each loop until it rests. Returns a stage that never does, or -1.
 

@@ -1,12 +1,14 @@
 """Flat transistors as switches with three levels, two strengths and stored charge."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from modpla.layout.process import GROUND, POWER
 from modpla.layout.transistors import Extracted, find_stages
+from modpla.sim.errors import SimulationError
 from modpla.sim.switch.kernel import DRIVEN, HIGH, LOW, Words, settle
 
 UNKNOWN = 2  # a level that `Simulator.step` takes beside 0 and 1
@@ -14,7 +16,7 @@ PMOS_RESISTANCE = 2.5  # beside an NMOS of the same size
 OVERPOWER = 2  # a path overrides a transistor with this many times its resistance
 
 
-class SwitchError(RuntimeError):
+class SwitchError(SimulationError):
     """The transistors misbehave. `lane` is the first run in which they do."""
 
     def __init__(self, message: str, lane: int = 0) -> None:
@@ -44,7 +46,10 @@ class Simulator:
         feeds_back = np.diff(loop_starts) > 1
         feeds_back[stages.loop[stage_of[stages.of_net[extracted.gate[order]] == stage_of]]] = True
         tables = devices, stages.starts, keys % nets, net_starts, loop_starts
-        self._tables = (*(np.ascontiguousarray(t, np.int32) for t in tables), feeds_back)
+        self._tables: tuple[Any, ...] = (
+            *(np.ascontiguousarray(t, np.int32) for t in tables),
+            feeds_back,
+        )
 
         gates = np.unique(extracted.gate)
         self._gates = gates[np.argsort(stages.of_net[gates], kind="stable")]
@@ -70,7 +75,7 @@ class Simulator:
         """
         self._drive(levels)
         restless = settle(
-            *self._tables, self._is_source, self._holds_charge, self._state, self._shorted
+            self._state, self._shorted, self._is_source, self._holds_charge, *self._tables
         )
         if restless >= 0:
             raise SwitchError(f"the stage of {self._describe_stage(restless)} oscillates")

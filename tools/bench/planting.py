@@ -113,8 +113,7 @@ class Planter:
         """A bridge of legal width between two neighbouring nets."""
         while True:
             layer = self._any(WIRES)
-            boxes, nets = self.extracted.wires[layer]
-            boxes = boxes.astype(np.int64)
+            boxes, nets = self.artwork[layer].boxes, self.extracted.wires[layer].nets
             one, other, x, y = meeting(boxes, boxes, 4 * layer.space)
             facing = (nets[one] != nets[other]) & (np.maximum(x, y) >= layer.width)
             if facing.any():
