@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from random import Random
 from typing import NamedTuple
 
 from modpla.chip.gates import GateKind
@@ -60,3 +61,11 @@ class Circuit:
             for g, gate in enumerate(self.gates)
         )
         return replace(self, gates=gates)
+
+    def shuffled(self, rng: Random) -> "Circuit":
+        """This circuit with every group of `swaps` permuted at random."""
+        signals: dict[GatePin, int] = {}
+        for pins in self.swaps:
+            before = [self.gates[gate].inputs[position] for gate, position in pins]
+            signals.update(zip(pins, rng.sample(before, len(before)), strict=True))
+        return self.rewired(signals)
