@@ -1,6 +1,8 @@
 """The tile in MyHDL: the mask chip, with the loader or with plain wires to the pins."""
 
-from myhdl import ConcatSignal, always, always_comb, block, concat
+from collections.abc import Iterable
+
+from myhdl import ConcatSignal, always_comb, block, concat
 
 from modpla.chip.circuit import Circuit
 from modpla.chip.hdl.kernel import Logic, Wire, bit, bus, constant
@@ -34,65 +36,53 @@ def tile(
     VGND: Wire,
 ) -> Logic:
     pinout = Pinout.of(circuit)
-    y, unused = bus(pinout.y_width), bus(5 + 2 * BYTE)
-    enables = constant(sum(1 << pin for pin in pinout.driven_uio), BYTE)
+    y, write_address, read_address = bus(pinout.y_width), bus(BYTE), bus(BYTE)
+    source, latches = {0: ui_in, 1: uio_in}, []
     if pinout.is_loaded:
-        slots = bus(BYTE << pinout.write_bits)
-        parts = [loader(clk, uio_in, ui_in, slots), reader(y, uio_in, uo_out, pinout.read_bits)]
-        upper = constant(0, BYTE)
-    else:
-        slots, upper = bus(2 * BYTE), bus(BYTE)
-        parts = [direct(ui_in, uio_in, slots, y, uo_out, upper, pinout.driven_uio.start)]
-    slot_of = pinout.slot_of
-    lines = [slots(slot_of.get(index, 0)) for index in reversed(range(pinout.input_count))]
-    x = ConcatSignal(*lines)
+        source = {address: bus(BYTE) for address in pinout.stored_bytes}
+        latches = [latch(clk, write_address, own, ui_in, stored) for own, stored in source.items()]
+    lines = {index: source[slot // BYTE](slot % BYTE) for index, slot in pinout.slot_of.items()}
+    x = _joined(lines.get(index, False) for index in range(pinout.input_count))
+
+    shown = [pinout.shown(address) for address in range(2**pinout.read_bits)]
+    lower = _joined(False if bit is None else y(bit) for bits in shown for bit in bits[:BYTE])
+    upper = _joined(False if bit is None else y(bit) for bit in shown[0][BYTE:])
+    enables = constant(sum(1 << pin for pin in pinout.driven_uio), BYTE)
+    write_mask = constant(2**pinout.write_bits - 1, BYTE)
+    read_mask = constant(2**pinout.read_bits - 1, BYTE)
+    unused_pins = bus(5 + 2 * BYTE)
 
     @always_comb
-    def tie_off() -> None:
-        uio_out.next = upper
-        uio_oe.next = enables
-        unused.next = concat(ena, clk, rst_n, VPWR, VGND, ui_in, uio_in)
+    def decode() -> None:
+        read_address.next = uio_in & read_mask
+        unused_pins.next = concat(ena, clk, rst_n, VPWR, VGND, ui_in, write_address)
 
-    return [*parts, tie_off, mask_chip(circuit, x, clk, y)]
+    @always_comb
+    def select() -> None:
+        write_address.next = uio_in & write_mask
+
+    @always_comb
+    def show() -> None:
+        for position in range(BYTE):
+            uo_out.next[position] = lower[BYTE * read_address + position]
+        uio_out.next = upper[BYTE:]
+        uio_oe.next = enables
+
+    return [decode, select, latches, mask_chip(circuit, x, clk, y), show]
 
 
 @block
-def loader(clk: Wire, address: Wire, data: Wire, stored: Wire) -> Logic:
-    """Latches: the addressed byte follows `data` while `clk` is high, as the plane precharges."""
-    count = len(stored) // BYTE
+def latch(clk: Wire, address: Wire, own_address: int, data: Wire, stored: Wire) -> Logic:
+    """One byte, which follows `data` while it is addressed and the plane precharges."""
 
-    @always(clk, address, data)
+    @always_comb
     def write() -> None:
-        if clk:
-            for position in range(BYTE):
-                stored.next[BYTE * (address % count) + position] = data[position]
+        if clk and address == own_address:
+            stored.next = data
 
     return write
 
 
-@block
-def reader(y: Wire, address: Wire, data: Wire, address_bits: int) -> Logic:
-    """Shows the addressed byte of `y`."""
-    count = 2**address_bits
-
-    @always_comb
-    def read() -> None:
-        data.next = y >> (BYTE * (address % count))
-
-    return read
-
-
-@block
-def direct(
-    ui_in: Wire, uio_in: Wire, slots: Wire, y: Wire, uo_out: Wire, uio_out: Wire, first_driven: int
-) -> Logic:
-    @always_comb
-    def inward() -> None:
-        slots.next = concat(uio_in, ui_in)
-
-    @always_comb
-    def outward() -> None:
-        uo_out.next = y
-        uio_out.next = (y >> BYTE) << first_driven
-
-    return inward, outward
+def _joined(bits: Iterable[Wire]) -> Wire:
+    """A bus of these bits, the lowest first. MyHDL joins no fewer than two, so one is spare."""
+    return ConcatSignal(False, *reversed(list(bits)))

@@ -2,6 +2,7 @@
 
 import json
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +13,12 @@ class Corner(NamedTuple):
     process: str
     volts: float
     celsius: int
+
+    @property
+    def name(self) -> str:
+        """As the PDK spells it: `ff_n40C_1v95`."""
+        name = f"{self.process}_{self.celsius:03d}C_{self.volts:.2f}"
+        return name.replace("-", "n").replace(".", "v")
 
     def __str__(self) -> str:
         return f"{self.process} {self.volts:.2f} V {self.celsius} °C"
@@ -26,6 +33,9 @@ CORNERS = (TYPICAL, SLOW, FAST)
 # The models' "sf" has a fast NMOS and a slow PMOS, so the keeper has most to fight there.
 LEAKY = Corner("sf", 1.98, 125)
 STRONG_KEEPER = Corner("fs", 1.62, 125)
+EXTREMES = tuple(
+    Corner(*values) for values in product(("tt", "ss", "ff", "sf", "fs"), (1.62, 1.98), (-40, 125))
+)
 
 FALL, RISE = 0, 1
 SLEWS = (0.03, 0.15, 0.5, 1.5)  # from 20% to 80%

@@ -21,9 +21,9 @@ SUPPLIED = (f"related_power_pin : {POWER};", f"related_ground_pin : {GROUND};")
 
 
 def write_liberty(macro: Macro, timing: CornerTiming, path: Path | str) -> None:
-    name, (process, volts, celsius) = macro.netlist.name, timing.corner
+    name, (_, volts, celsius) = macro.netlist.name, timing.corner
     widths = {"x": macro.circuit.input_count, "y": len(macro.circuit.y)}
-    conditions = f"{process}_{celsius:03d}C_{volts:.2f}".replace("-", "n").replace(".", "v")
+    conditions = timing.corner.name
     slews, loads = _index(1, CLOCK_SLEWS), _index(2, np.divide(OUTPUT_LOADS, 1000))
     cell = _group(
         f'cell ("{name}")',

@@ -1,5 +1,6 @@
 """Clocks a whole extracted macro in ngspice."""
 
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -7,21 +8,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modpla.chip.execution import from_lanes, to_lanes
+from modpla.chip.network import Network
+from modpla.chip.reference import evaluate
 from modpla.chip.vector_file import Vectors, as_vectors
 from modpla.layout.process import POWER
+from modpla.layout.timing.activity import Activity
 from modpla.layout.timing.analysis import time_corner
 from modpla.layout.timing.graph import CLOCK, INPUT_SLEW, OUTPUT_LOAD, Floats, TimingGraph
 from modpla.layout.timing.limits import PORT_OHMS
 from modpla.layout.timing.table import SLOW, TYPICAL, Corner
 from modpla.layout.transistors import Extracted
+from modpla.sim.errors import SimulationError
 from modpla.sim.spice.ngspice import Drive, Experiment, run_experiment
+from modpla.sim.vectors import directed_vectors
 
 NOISE_MARGIN = 0.1  # an output further than this from a supply has not settled
 VECTORS_PER_RUN = 32
+SEEDS = 1024
 START = 1.0
 
 
-class SpiceError(RuntimeError):
+class SpiceError(SimulationError):
     """An output stands at neither supply when it is read."""
 
 
@@ -41,6 +48,15 @@ def simulate_spice(
         for start in range(0, len(vectors), VECTORS_PER_RUN)
     ]
     return np.concatenate([from_lanes([0], 0), *results])
+
+
+def telling_vectors(network: Network, graph: TimingGraph, count: int) -> Vectors:
+    """By turns a vector that settles late, and one with a result that no earlier one has."""
+    pool = np.random.default_rng(0).permutation(directed_vectors(network))[:SEEDS]
+    varied = pool[np.unique(evaluate(network, pool), return_index=True)[1]]
+    slow = Activity(graph).slow_vectors(pool)
+    mixed = [vector for pair in zip_longest(slow, varied) for vector in pair if vector is not None]
+    return np.array([*mixed, *pool][:count])
 
 
 def run_cycles(

@@ -15,7 +15,7 @@ from modpla.layout.process import NMOS_MODEL, PMOS_MODEL
 _CARD = re.compile(r"^\.model\s+\S+(.*(?:\n\+.*)*)", re.MULTILINE)
 # Keeps the nominal value of `{nominal+offset}`. The offsets are random mismatch, and layout stress,
 # which applies only to a transistor that states its distance from the edge of its diffusion.
-_OFFSET = re.compile(r"\{([^}]*?)\+(?:MC_MM_SWITCH|sky130)[^}]*\}", re.IGNORECASE)
+_OFFSET = re.compile(r"\{([-+.\de]+)\+(?:MC_MM_SWITCH[^}]*|\w+_diff)\}", re.IGNORECASE)
 
 
 def find_models() -> Path:

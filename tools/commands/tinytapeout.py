@@ -1,0 +1,34 @@
+import sys
+
+import click
+
+from modpla.tools.progress import show_progress
+from modpla.tools.verdicts import verdict_table
+
+
+@click.command("tinytapeout")
+@click.argument("network", metavar="NET")
+@click.option("-o", "--output", "folder", metavar="DIR", required=True, help="Where the files go.")
+@click.option("--author", help="Your name, for the datasheet.  [default: Anonymous]")
+@click.option(
+    "--module", help="A name that no other project on the shuttle has.  [default: tt_um_NAME]"
+)
+@click.option("--tiles", metavar="WxH", help="Such as 2x2.  [default: the smallest that fits]")
+@click.option("--shuttle", help="The tag of Tiny Tapeout's actions that the workflows use.")
+def command(network: str, folder: str, **options: str | None) -> None:
+    """Write a checked Tiny Tapeout project with a custom GDS.
+
+    If a check fails, nothing is written.
+    """
+    from modpla.tools.tinytapeout import TileError, make_tile
+
+    given = {name: value for name, value in options.items() if value is not None}
+    try:
+        with show_progress() as progress:
+            tile = make_tile(network, folder, progress=progress, **given)
+    except TileError as error:
+        click.echo(verdict_table(error.verdicts))
+        click.echo(f"modpla: {error}", err=True)
+        sys.exit(1)
+    click.echo(verdict_table(tile.verdicts))
+    click.echo(f"{tile.gds}: a {tile.tiles} tile")

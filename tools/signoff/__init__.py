@@ -1,0 +1,63 @@
+"""Judges a build with the open PDK's own rule decks, extractor and device models."""
+
+import json
+from pathlib import Path
+
+from modpla.chip.programs import find_program
+from modpla.layout.timing.graph import TimingGraph
+from modpla.layout.timing.stages import StageError
+from modpla.layout.timing.table import CORNERS, EXTREMES, LEAKY, STRONG_KEEPER
+from modpla.sim.spice.models import find_models
+from modpla.tools.build_folder import BuildFolder
+from modpla.tools.output import sha256, staged_folder
+from modpla.tools.progress import Progress, silent
+from modpla.tools.report.figures import read_report
+from modpla.tools.signoff.electrical import ElectricalJudge
+from modpla.tools.signoff.judges import Judges
+from modpla.tools.signoff.reports import read_magic_netlist
+from modpla.tools.verdicts import Status, Verdict, failures, verdict_on
+
+LOGS = "signoff"
+SPICE_CHECKS = ("spice strips", "spice path", "spice macro")
+
+
+def sign_off(
+    folder: str | Path,
+    *,
+    vectors: int | None = None,
+    all_corners: bool = False,
+    progress: Progress = silent,
+) -> dict[str, Verdict]:
+    """Run every judge on a build, and keep their logs in its sub-folder `signoff`.
+
+    `vectors` is how many the whole macro runs at each corner: by default a few, or none if it is
+    large. `all_corners` adds every process corner at both ends of voltage and temperature.
+    """
+    files = BuildFolder.open(folder)
+    report = read_report(files)
+    corners = (*CORNERS, *(EXTREMES if all_corners else (LEAKY, STRONG_KEEPER)))
+    with staged_folder(files.path / LOGS, "signoff") as work:
+        judges = Judges(files.gds, files.network.name, work)
+        find_program("ngspice")
+        find_models()
+        faults = judges.judge(files.spice, progress)
+        verdicts = {name: verdict_on(found) for name, found in faults.items()}
+        if "netgen lvs" in failures(verdicts):
+            verdicts |= dict.fromkeys(SPICE_CHECKS, Verdict(Status.NOT_RUN, ("LVS failed",)))
+        else:
+            try:
+                graph = TimingGraph(*read_magic_netlist(judges.parasitics.read_text("utf-8")))
+            except StageError as error:
+                verdicts |= dict.fromkeys(SPICE_CHECKS, verdict_on([error]))
+            else:
+                claims = (report.get("timing") or {}).get("corners", {})
+                judge = ElectricalJudge(files.network, graph, claims, corners, work, progress)
+                found = (judge.strips(), judge.longest_path(), judge.whole_macro(vectors))
+                verdicts |= dict(zip(SPICE_CHECKS, found, strict=True))
+        summary = {
+            "gds_sha256": sha256(work / "macro.gds"),
+            "checks": {name: verdict.status for name, verdict in verdicts.items()},
+            "findings": {name: faults.get(name, v.findings) for name, v in verdicts.items()},
+        }
+        (work / "signoff.json").write_text(json.dumps(summary, indent=1) + "\n", encoding="utf-8")
+    return verdicts

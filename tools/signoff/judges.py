@@ -1,0 +1,104 @@
+"""Runs Magic, KLayout and Netgen with the rules of the installed PDK."""
+
+import os
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from modpla.chip.errors import MissingProgramError
+from modpla.chip.programs import find_program, run_program
+from modpla.tools.progress import Progress, silent
+from modpla.tools.signoff import reports
+
+TIMEOUT = 3600.0
+INSTALL = (
+    "run `pip install ciel`, `ciel ls-remote --pdk-family sky130` and "
+    "`ciel enable --pdk-family sky130 VERSION`, then set PDK_ROOT to ~/.ciel"
+)
+
+
+class Pdk(NamedTuple):
+    magic: Path
+    klayout: Path
+    netgen: Path
+
+
+def find_pdk() -> Pdk:
+    if not (root := os.environ.get("PDK_ROOT")):
+        raise MissingProgramError(
+            f"PDK_ROOT is not set, so the SKY130 PDK was not found: {INSTALL}"
+        )
+    files = ("magic/sky130A.magicrc", "klayout/drc/sky130A_mr.drc", "netgen/sky130A_setup.tcl")
+    pdk = Pdk(*(Path(root, "sky130A/libs.tech", file).absolute() for file in files))
+    for file in pdk:
+        if not file.is_file():
+            raise MissingProgramError(f"the SKY130 PDK has no {file}: {INSTALL}")
+    return pdk
+
+
+class Judges:
+    """The folder `work` takes copies of the inputs, and every log.
+
+    Fixed file names, and the top cell's name passed in the environment, keep the user's text out
+    of the Tcl that these programs evaluate.
+    """
+
+    def __init__(self, gds: Path, top: str, work: Path) -> None:
+        self.pdk, self.top, self.work = find_pdk(), top, work
+        for program in ("magic", "klayout", "netgen-lvs"):
+            find_program(program)
+        shutil.copyfile(gds, work / "macro.gds")
+        self.parasitics = work / "parasitics.spice"
+
+    def judge(self, schematic: Path, progress: Progress = silent) -> dict[str, list[str]]:
+        """What each judge finds. This also writes the netlist `parasitics`."""
+        checks: dict[str, Callable[[], list[str]]] = {
+            "magic drc": self.magic_drc,
+            "magic antenna": lambda: reports.read_magic_antenna(self._magic("extract")),
+            "klayout drc": self._klayout_drc,
+            "netgen lvs": lambda: self._netgen_lvs(schematic),
+        }
+        found = {}
+        for name, check in checks.items():
+            progress(name)
+            found[name] = check()
+        return found
+
+    def magic_drc(self) -> list[str]:
+        return reports.read_magic_drc(self._magic("drc"))
+
+    def _klayout_drc(self) -> list[str]:
+        report = self.work.absolute() / "klayout-report.xml"
+        settings = dict(input="macro.gds", top_cell=self.top, report=report, thr=1)
+        settings |= dict.fromkeys(("feol", "beol", "offgrid"), "true")
+        arguments = [word for item in settings.items() for word in ("-rd", "{}={}".format(*item))]
+        self._run("klayout", "klayout-drc", "-b", "-r", self.pdk.klayout, *arguments)
+        return reports.read_klayout(report)
+
+    def _netgen_lvs(self, schematic: Path) -> list[str]:
+        if not (self.work / "layout.spice").exists():
+            return ["Magic extracted no netlist"]
+        shutil.copyfile(schematic, self.work / "schematic.spice")
+        self._run("netgen-lvs", "netgen-lvs", "-batch", "source", self._script("lvs"))
+        report = self.work / "netgen-report.txt"
+        return reports.read_netgen(report.read_text(errors="replace") if report.exists() else "")
+
+    def _magic(self, script: str) -> str:
+        options = ("-noconsole", "-dnull", "-rcfile", self.pdk.magic)
+        return self._run("magic", f"magic-{script}", *options, self._script(script))
+
+    def _script(self, name: str) -> str:
+        return Path(shutil.copy(Path(__file__).with_name(f"{name}.tcl"), self.work)).name
+
+    def _run(self, program: str, log: str, *arguments: str | Path) -> str:
+        env = {
+            "MODPLA_TOP": self.top,
+            "MODPLA_SETUP": str(self.pdk.netgen),
+            "PDK_ROOT": str(self.pdk.magic.parents[3]),
+        }
+        printed = run_program(
+            program, *arguments, cwd=self.work, env=env, timeout=TIMEOUT, check=False
+        )
+        (self.work / f"{log}.log").write_text(printed, encoding="utf-8")
+        return printed

@@ -1,0 +1,115 @@
+"""Reads what the PDK's programs wrote, since each of them exits with 0 after finding faults.
+
+Every reader returns its findings. A report that stops short is a finding too.
+"""
+
+import re
+from pathlib import Path
+
+import klayout.rdb as rdb
+import numpy as np
+
+from modpla.layout.parasitics import Parasitics
+from modpla.layout.process import GROUND, NMOS_MODEL, PMOS_MODEL
+from modpla.layout.transistors import Extracted, microns
+
+MAGIC_UNIT = 5  # nm, of the coordinates in the names that Magic gives to nets
+PREFIXES = {"a": "e-18", "f": "e-15", "p": "e-12", "n": "e-9"}
+
+
+def read_magic_drc(log: str) -> list[str]:
+    found = re.findall(r"^modpla: violation (\S+) (\S+) (.*)", log, re.MULTILINE)
+    return _magic_trouble(log) or [f"{rule} at {_place(log, x, y)}" for x, y, rule in found]
+
+
+def read_magic_antenna(log: str) -> list[str]:
+    if trouble := _magic_trouble(log, "antennacheck finished"):
+        return trouble
+    findings = []
+    for text in log.split("Antenna violation detected at plane ")[1:]:
+        plane, ratio = text.splitlines()[:2]
+        gates = re.findall(r"Gate rect \((\S+) (\S+)\)", text)
+        findings.append(f"{plane}: {ratio}" + "".join(f" at {_place(log, *g)}" for g in gates[:1]))
+    return findings
+
+
+def read_klayout(report: Path) -> list[str]:
+    database = rdb.ReportDatabase()
+    try:
+        database.load(str(report))
+    except RuntimeError:
+        return ["KLayout wrote no whole report"]
+    if not any(database.each_category()):
+        return ["KLayout checked no rule"]
+    findings = []
+    for item in database.each_item():
+        rule = database.category_by_id(item.category_id())
+        shapes = " ".join(value.to_s() for value in item.each_value())
+        point = re.search(r"\(([-\d.e]+),([-\d.e]+)", shapes)
+        place = f" at {microns(*(1000 * float(v) for v in point.groups()))}" if point else ""
+        cell = database.cell_by_id(item.cell_id()).name()
+        findings.append(f"{rule.description or rule.name()}{place} in cell {cell}")
+    return findings
+
+
+def read_netgen(report: str) -> list[str]:
+    """Netgen says "Circuits match uniquely" even with swapped pins or a wrong width."""
+    signs = (
+        r"\*\*Mismatch\*\*|no matching pin|delta=|do not match|failed|Property errors|"
+        r"altered to match|^(?:Net|Instance): "
+    )
+    lines = (" ".join(line.split()) for line in report.splitlines())
+    findings = list(dict.fromkeys(line for line in lines if re.search(signs, line)))
+    verdict = report.rpartition("Subcircuit pins:")[2]
+    if not findings and not all(
+        text in verdict for text in ("lists are equivalent", "match uniquely")
+    ):
+        return ["Netgen did not finish with a match"]
+    return findings
+
+
+def read_magic_netlist(text: str) -> tuple[Extracted, Parasitics]:
+    """The transistors and capacitors of a flat netlist from `ext2spice`."""
+    cards = [line.split() for line in text.replace("\n+", " ").splitlines() if line.strip()]
+    _, name, *ports = next(card for card in cards if card[0] == ".subckt")
+    nets = {port: index for index, port in enumerate(dict.fromkeys([*ports, GROUND]))}
+    devices, locations, capacitors = [], [], []
+
+    def numbered(names: list[str]) -> list[int]:
+        return [nets.setdefault(name, len(nets)) for name in names]
+
+    for card in cards:
+        if card[0][0] == "C":
+            farads = float(re.sub("[afpn]$", lambda letter: PREFIXES[letter[0]], card[3]))
+            capacitors.append((*numbered(card[1:3]), farads * 1e15))
+        elif card[0][0] == "X" and card[5] in (NMOS_MODEL, PMOS_MODEL):
+            sizes = dict(word.split("=") for word in card[6:])
+            width, length = (round(1000 * float(sizes[side])) for side in "wl")
+            devices.append((card[5] == PMOS_MODEL, *numbered(card[1:5]), width, length))
+            near = re.search(r"_(\d+)_(\d+)#", " ".join([card[1], card[3], card[2]]))
+            locations.append([MAGIC_UNIT * int(v) for v in near.groups()] if near else [0, 0])
+    columns = np.array(devices, np.int32).reshape(-1, 7).T
+    extracted = Extracted(
+        name,
+        tuple(nets),
+        {port: nets[port] for port in ports},
+        columns[0].astype(bool),
+        *columns[1:],
+        location=np.array(locations, np.int32),
+    )
+    first, second, coupling = np.reshape(capacitors, (-1, 3)).T
+    bare = Parasitics.lumped(np.zeros(len(nets)))
+    return extracted, bare.joined(first.astype(int), second.astype(int), coupling)
+
+
+def _magic_trouble(log: str, *endings: str) -> list[str]:
+    """A Magic too old for the technology file, or given a damaged GDS, carries on regardless."""
+    errors = re.findall(r"^.*(?:Error|Unexpected|Malformed|required by this techfile).*", log, re.M)
+    if not all(ending in log for ending in ("modpla: scale", "modpla: finished", *endings)):
+        errors.append("Magic did not finish")
+    return errors
+
+
+def _place(log: str, x: str, y: str) -> str:
+    scale = 1000 * float(re.findall(r"modpla: scale (\S+)", log)[0])
+    return microns(scale * int(x), scale * int(y))

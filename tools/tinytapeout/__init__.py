@@ -1,0 +1,152 @@
+"""From a network to a Tiny Tapeout project with a custom GDS."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import numpy as np
+
+from modpla.chip.circuit import Circuit
+from modpla.chip.errors import InputError
+from modpla.chip.names import identifier_from
+from modpla.chip.network import Network
+from modpla.chip.network_file import save_network
+from modpla.chip.programs import run_program
+from modpla.chip.synthesis import synthesise
+from modpla.chip.theory.mask_file import load_as_network
+from modpla.chip.tile.hdl import tile_verilog
+from modpla.chip.tile.pinout import Pinout
+from modpla.layout.design import Macro
+from modpla.layout.gds import write_gds
+from modpla.layout.macro import lay_out_tile
+from modpla.layout.spice import write_spice
+from modpla.layout.tile import TILES, tile_pins, wrap
+from modpla.layout.timing.analysis import time_corner
+from modpla.layout.timing.graph import TimingGraph
+from modpla.layout.timing.table import SLOW
+from modpla.layout.transistors import Extracted
+from modpla.layout.views.lef import write_lef
+from modpla.sim.tile import check_tile
+from modpla.tools.build_folder import NETWORK, BuildFolder
+from modpla.tools.checks import CHECKS, Check, Evidence
+from modpla.tools.output import staged_folder
+from modpla.tools.progress import Progress, silent
+from modpla.tools.tinytapeout.documents import write_documents, write_info
+from modpla.tools.verdicts import Verdict, failures
+
+PREFIX = "tt_um_"
+SHUTTLE = "ttsky26c"
+BENCH_VECTORS = 32
+PAD_ALLOWANCE = 50  # ns, for the shuttle's pads and multiplexer
+
+
+class Tile(NamedTuple):
+    gds: Path
+    tiles: str
+    verdicts: Mapping[str, Verdict]
+
+
+class TileError(RuntimeError):
+    """A tile failed a check, and so was not written."""
+
+    def __init__(self, verdicts: Mapping[str, Verdict]) -> None:
+        super().__init__(f"the tile failed {', '.join(failures(verdicts))}; nothing was written")
+        self.verdicts = verdicts
+
+
+def make_tile(
+    network: Network | str | Path,
+    folder: str | Path,
+    *,
+    author: str = "Anonymous",
+    module: str | None = None,
+    tiles: str | None = None,
+    shuttle: str = SHUTTLE,
+    progress: Progress = silent,
+) -> Tile:
+    """Write the project into `folder`, in the smallest tile that fits unless `tiles` names one."""
+    if not isinstance(network, Network):
+        network = load_as_network(network)
+    module = module or identifier_from(PREFIX + network.name)
+    _check_options(author, module, tiles, shuttle)
+    with staged_folder(folder, "tinytapeout") as stage:
+        progress("optimising the circuit")
+        circuit = synthesise(network)
+        pinout = Pinout.of(circuit)
+        tiles, macro = _smallest_tile(circuit, pinout, module, tiles, progress)
+
+        progress("writing the project")
+        for part in ("gds", "lef", "src"):
+            (stage / part).mkdir()
+        files = BuildFolder(stage / "gds", replace(network, name=module))
+        write_gds(macro, files.gds)
+        write_spice(macro.netlist, files.spice)
+        save_network(network, stage / "src" / NETWORK)
+        (stage / "src/project.v").write_text(tile_verilog(macro.circuit, module), "utf-8")
+        evidence = Evidence(files)
+        write_lef(macro, evidence.extracted, stage / "lef" / f"{module}.lef")
+        write_info(stage, network, pinout, author=author, top_module=module, tiles=tiles)
+        vectors = np.random.default_rng(0).permutation(evidence.vectors)[:BENCH_VECTORS]
+        facts = {"module": module, "shuttle": shuttle, "wait": _wait(evidence.extracted)}
+        write_documents(stage, network, pinout, vectors, **facts)
+
+        verdicts = {}
+        for name, check in _checks(pinout, stage).items():
+            progress(f"checking: {name}")
+            verdicts[name] = check.judge(evidence)
+        if failures(verdicts):
+            raise TileError(verdicts)
+    return Tile(Path(folder, "gds", files.gds.name), tiles, verdicts)
+
+
+def _check_options(author: str, module: str, tiles: str | None, shuttle: str) -> None:
+    if not author.strip():
+        raise InputError("the author must not be empty")
+    if not module.startswith(PREFIX) or module != identifier_from(module):
+        raise InputError(f"the module must be {PREFIX} and then letters, digits or _: {module!r}")
+    if tiles is not None and tiles not in TILES:
+        raise InputError(f"the tiles must be one of {', '.join(TILES)}, but are {tiles!r}")
+    if not (shuttle.isascii() and shuttle.isalnum()):
+        raise InputError(f"the shuttle must be a tag such as {SHUTTLE}, but is {shuttle!r}")
+
+
+def _smallest_tile(
+    circuit: Circuit, pinout: Pinout, module: str, wanted: str | None, progress: Progress
+) -> tuple[str, Macro]:
+    for tiles in [wanted] if wanted else TILES:
+        progress(f"trying a {tiles} tile")
+        outline = TILES[tiles]
+        try:
+            return tiles, lay_out_tile(
+                circuit, lambda m: wrap(m, pinout, module), outline, tile_pins(outline[1]), progress
+            )
+        except InputError:
+            continue
+    raise InputError(f"{circuit.name} does not fit a {tiles} tile")
+
+
+def _wait(tile: Extracted) -> int:
+    """Nanoseconds that are enough for any one step of the protocol, in any corner."""
+    period = time_corner(TimingGraph(tile), SLOW).period
+    return 50 * math.ceil((period + PAD_ALLOWANCE) / 50)
+
+
+def _checks(pinout: Pinout, project: Path) -> dict[str, Check]:
+    return {name: CHECKS[name] for name in ("drc", "lvs", "electrical")} | {
+        "pins": Check(
+            "The whole extracted tile, driven through its pins, equals the reference.",
+            lambda e: check_tile(e.network, pinout, e.extracted, e.vectors),
+        ),
+        "test bench": Check("The Verilog passes its test bench.", lambda _: _run_bench(project)),
+    }
+
+
+def _run_bench(project: Path) -> list[str]:
+    with TemporaryDirectory(prefix="modpla-") as scratch:
+        program, test = Path(scratch, "tb.vvp"), project / "test"
+        run_program("iverilog", "-g2012", "-o", program, "tb.v", "../src/project.v", cwd=test)
+        lines = run_program("vvp", program, cwd=test, check=False).splitlines()
+    return [] if "PASS" in lines else lines or ["the test bench printed nothing"]
