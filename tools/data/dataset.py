@@ -42,12 +42,20 @@ class Dataset:
         return np.ascontiguousarray(self.features.to_numpy()).reshape(-1, *self.image_shape)
 
 
-def kind_of(path: str | Path) -> str:
-    """`numpy`, `pla` or `table`, by the name or else the contents. A pipe is taken for a table."""
-    head = b""
-    if Path(path).is_file():
+def head_of(path: str | Path) -> bytes:
+    """The start of a file. A pipe can be read only once, so it is not looked into."""
+    if Path(path).exists() and not Path(path).is_file():
+        return b""
+    try:
         with open(path, "rb") as file:
-            head = file.read(1 << 16)
+            return file.read(1 << 16)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
+def kind_of(path: str | Path) -> str:
+    """`numpy`, `pla` or `table`, by the name or else the contents."""
+    head = head_of(path)
     suffix = Path(path).suffix.lower()
     if suffix in (".xlsx", ".xls", ".ods"):
         raise InputError(f"{path}: spreadsheets are not read; save the sheet as CSV")
@@ -117,6 +125,12 @@ def as_dataset(features: Any, labels: Any, label_position: int | None = None) ->
     return Dataset(frame, targets[:, None], names, label_position, shape if is_image else ())
 
 
+def saved_labels(labels: Any) -> list[Any]:
+    """The labels as values that JSON can hold."""
+    plain = (label.item() if isinstance(label, np.generic) else label for label in labels)
+    return [label if isinstance(label, str | int | float) else str(label) for label in plain]
+
+
 def label_key(label: Any) -> str:
     return category_of(label) or str(label).strip()
 
@@ -143,7 +157,7 @@ def _classes(cells: pd.Series) -> tuple[np.ndarray, list[Any]]:
     )
     index = {text: k for k, text in enumerate(order)}
     targets = np.array([index.get(usual[text], UNKNOWN) for text in texts])[codes]
-    return targets, [np.asarray(written[text]).item() for text in order]
+    return targets, saved_labels(written[text] for text in order)
 
 
 def _label_column(frame: pd.DataFrame, label: str | None) -> Any:

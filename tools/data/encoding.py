@@ -37,6 +37,7 @@ class Encoding(_Saved):
     inputs: tuple[Test, ...]
     categories: dict[int, tuple[str, ...]] = {}  # those known, for each column of categories
     float32: bool = False  # whether numbers are rounded to single precision before a test
+    only_bits: bool = False  # whether every value must be 0 or 1
     label_position: Annotated[int, Field(ge=0)] | None = None  # in tables without a header
 
     @model_validator(mode="after")
@@ -61,6 +62,9 @@ class Encoding(_Saved):
             return self.columns[column]
         return f"x[{', '.join(map(str, np.unravel_index(column, self.shape)))}]"
 
+    def saved(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True)
+
     def meanings(self) -> list[str]:
         """When each input is 1, in words."""
         return [self._meaning(test) for test in self.inputs]
@@ -78,7 +82,7 @@ class Encoding(_Saved):
         tests: dict[int, list[int]] = {}
         for index, test in enumerate(self.inputs):
             tests.setdefault(test.column, []).append(index)
-        for column, cells in zip(tests, self.find(frame, tests), strict=True):
+        for column, cells in zip(tests, self._find(frame, tests), strict=True):
             if column in self.categories:
                 codes, values = _categories_in(cells, self.categories[column])
                 for index in tests[column]:
@@ -89,6 +93,8 @@ class Encoding(_Saved):
                     ]
                 continue
             numbers = numbers_in(cells)
+            for row in np.flatnonzero(~np.isin(numbers, (0, 1)))[:1] if self.only_bits else ():
+                raise InputError(f"{place_of(cells, row)}: this network takes only 0 and 1")
             if self.float32:
                 with np.errstate(over="ignore"):
                     numbers = numbers.astype(np.float32).astype(float)
@@ -100,7 +106,7 @@ class Encoding(_Saved):
                 bits[index, gaps] = test.missing
         return np.ascontiguousarray(bits.T).view(np.uint8)
 
-    def find(self, frame: pd.DataFrame, wanted: Iterable[int]) -> list[pd.Series]:
+    def _find(self, frame: pd.DataFrame, wanted: Iterable[int]) -> list[pd.Series]:
         """These of our columns in the table, by name if both have names, or else by position."""
         is_named = any(isinstance(name, str) for name in frame.columns)
         if self.columns and is_named:
@@ -117,6 +123,8 @@ class Encoding(_Saved):
         return [frame.iloc[:, column] for column in wanted]
 
     def _meaning(self, test: Test) -> str:
+        if self.only_bits:
+            return self.column_name(test.column)
         cases = []
         if test.above is not None:
             cases.append(f"> {test.above!r}".removesuffix(".0"))
@@ -143,6 +151,8 @@ def numbers_in(cells: pd.Series) -> np.ndarray:
 
 
 def _categories_in(cells: pd.Series, known: Sequence[str]) -> tuple[np.ndarray, list[str]]:
+    if known and all(map(str.isdecimal, known)):
+        numbers_in(cells)  # refuses names where a model knows only their codes
     codes, values = distinct(cells)
     spelling = {text.casefold(): text for text in reversed(known)} | {text: text for text in known}
     texts = map(category_of, values)
@@ -187,10 +197,9 @@ def with_encoding(network: Network, encoding: Encoding) -> Network:
     used = sorted({literal.input for term in network.terms for literal in term}) or [0]
     place = {old: new for new, old in enumerate(used)}
     kept = encoding.model_copy(update={"inputs": tuple(encoding.inputs[i] for i in used)})
-    saved = kept.model_dump(mode="json", exclude_defaults=True)
     return replace(
         network,
         inputs=tuple(network.inputs[i] for i in used),
         terms=tuple(tuple(Literal(place[i], no) for i, no in term) for term in network.terms),
-        extras={**network.extras, "encoding": saved},
+        extras={**network.extras, "encoding": kept.saved()},
     )

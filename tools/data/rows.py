@@ -1,5 +1,6 @@
 """Raw rows to input vectors, and on to labels, by what a network file says."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,9 @@ from modpla.chip.errors import InputError
 from modpla.chip.fields import inside
 from modpla.chip.network import Network
 from modpla.chip.reference import evaluate
-from modpla.chip.vector_file import as_vectors, read_vectors
+from modpla.chip.vector_file import read_vectors
 from modpla.tools.data import arrays
-from modpla.tools.data.cells import name_key, place_of
+from modpla.tools.data.cells import name_key
 from modpla.tools.data.dataset import (
     LABEL_NAMES,
     TEST_ARRAYS,
@@ -21,7 +22,7 @@ from modpla.tools.data.dataset import (
     kind_of,
     sampled_rows,
 )
-from modpla.tools.data.encoding import Encoding, Test, encoding_of, labels_of, numbers_in
+from modpla.tools.data.encoding import Encoding, Test, encoding_of, labels_of
 from modpla.tools.data.table import read_table
 
 
@@ -39,34 +40,36 @@ def encode_rows(network: Network, data: Any) -> np.ndarray:
 
     For a network without an encoding, the data must hold its inputs as 0 and 1.
     """
-    if encoding := encoding_of(network):
-        return encoded(encoding, data)
-    if isinstance(data, str | Path) and Path(data).suffix.lower() == ".vec":
-        return read_vectors(data, len(network.inputs))
-    if isinstance(data, str | Path) and kind_of(data) == "pla":
-        cubes = sampled_rows(data).cubes
-        with inside(data):
-            return as_vectors(cubes, len(network.inputs))
-    tests = tuple(Test(column=i, above=0.5) for i in range(len(network.inputs)))
-    return encoded(Encoding(columns=network.inputs, inputs=tests), data, only_bits=True)
+    encoding = encoding_of(network)
+    return encoded(encoding, data) if encoding else bit_rows(network.inputs, data)
 
 
-def encoded(encoding: Encoding, data: Any, only_bits: bool = False) -> np.ndarray:
-    is_file = isinstance(data, str | Path)
-    frame = _read_frame(data, encoding) if is_file else as_frame(data)
-    with inside(data if is_file else "data"):
+def bit_rows(inputs: Sequence[str], data: Any) -> np.ndarray:
+    """Rows of 0 and 1, in columns that bear the inputs' names or, if none does, their order."""
+    tests = tuple(Test(column=i, above=0.5) for i in range(len(inputs)))
+    encoding = Encoding(columns=tuple(inputs), inputs=tests, only_bits=True)
+    frame = _frame_of(data, encoding)
+    if not set(map(name_key, inputs)) & set(map(name_key, frame.columns)):
+        encoding = encoding.model_copy(update={"columns": (), "shape": (len(inputs),)})
+    return _encoded(encoding, frame, data)
+
+
+def encoded(encoding: Encoding, data: Any) -> np.ndarray:
+    return _encoded(encoding, _frame_of(data, encoding), data)
+
+
+def _encoded(encoding: Encoding, frame: pd.DataFrame, data: Any) -> np.ndarray:
+    with inside(data if isinstance(data, str | Path) else "data"):
         if frame.shape[1] == encoding.width + 1:
             frame = _without_label(frame, encoding)
-        if only_bits:
-            for cells in encoding.find(frame, range(encoding.width)):
-                for row in np.flatnonzero(~np.isin(numbers_in(cells), (0, 1)))[:1]:
-                    raise InputError(
-                        f"{place_of(cells, row)}: must be 0 or 1, as the network has no encoding"
-                    )
         return encoding.encode(frame)
 
 
-def _read_frame(path: str | Path, encoding: Encoding) -> pd.DataFrame:
+def _frame_of(path: Any, encoding: Encoding) -> pd.DataFrame:
+    if not isinstance(path, str | Path):
+        return as_frame(path)
+    if Path(path).suffix.lower() == ".vec":
+        return pd.DataFrame(read_vectors(path, encoding.width))
     kind = kind_of(path)
     if kind == "pla":
         return pd.DataFrame(sampled_rows(path).cubes)

@@ -62,7 +62,7 @@ def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
         for row in reader:
             if reader.line_num > line + 50:
                 raise csv.Error("a quotation mark is not closed")
-            if any(map(str.strip, row)) and not re.match(r"# |#$|sep=.?$", row[0]):
+            if any(map(str.strip, row)):
                 yield line, row
             line = reader.line_num + 1
     except csv.Error as error:
@@ -82,26 +82,24 @@ def _separator(text: str) -> str:
 
 
 def _body(rows: dict[int, list[str]]) -> dict[int, list[str]]:
-    """The rows without titles above them, all cut to one width."""
-    if not rows:
-        raise InputError("the file has no rows")
-    filled = [sum(map(bool, map(str.strip, row))) for row in islice(rows.values(), 40)]
-    width = Counter(map(len, reversed(rows.values()))).most_common(1)[0][0]
-    for (line, row), cells in zip(list(islice(rows.items(), 40)), filled, strict=False):
-        is_sparse = cells < max(filled) and cells <= max(1, max(filled) // 3)
-        is_text = all(number_in(cell) is None for cell in row if cell.strip())
-        if not (is_text and (is_sparse or len(row) < width - 1)):
+    """The rows without comments and the titles above them, all of one width."""
+    widths = Counter(len(row) for row in reversed(rows.values()) if not row[0].startswith("#"))
+    width = max(widths, key=widths.__getitem__, default=0)
+    rows = {n: row for n, row in rows.items() if len(row) == width or not row[0].startswith("#")}
+    # Where rows end in a separator, some may well lack it.
+    needed = width - all(not row[-1].strip() for row in rows.values() if len(row) == width)
+    top = {n: [cell for cell in row if cell.strip()] for n, row in islice(rows.items(), 40)}
+    fullest = max(map(len, top.values()), default=0)
+    for line, cells in top.items():
+        is_sparse = len(cells) < fullest and len(cells) <= max(1, fullest // 3)
+        if not (is_sparse or len(rows[line]) < needed) or number_in(cells[0]) is not None:
             break
         del rows[line]
-    for index, (line, row) in enumerate(rows.items()):
+    for line, row in rows.items():
         if len(row) != width:
-            if any(map(str.strip, row[width:])) or (index and len(row) < width):
+            if len(row) < needed or any(map(str.strip, row[width:])):
                 raise InputError(f"line {line}: {len(row)} cells, but most rows have {width}")
-            # R leaves out the name of its first column; otherwise each row ends in a separator.
-            is_r = len(row) < width and any(
-                other[-1].strip() for other in rows.values() if other is not row
-            )
-            rows[line] = ([""] * is_r + row + [""] * width)[:width]
+            rows[line] = [*row, ""][:width]
     if not rows:
         raise InputError("the file has no rows")
     return rows
@@ -127,6 +125,7 @@ def _has_header(frame: pd.DataFrame, names: Collection[str], values: Collection[
 
 
 def _column_names(header: list[str]) -> list[str]:
+    header = [header[0].removeprefix("# "), *header[1:]]  # as NumPy writes it
     names = [" ".join(cell.split()) or f"unnamed {i + 1}" for i, cell in enumerate(header)]
     for name, count in Counter(names).most_common(1):
         if count > 1:

@@ -11,7 +11,7 @@ from modpla.tools.learn.model import Model, summed
 from modpla.tools.learn.samples import Samples
 from modpla.tools.learn.search import search_term
 
-WEIGHTS = np.arange(-32, 33)
+WEIGHTS = np.arange(-16, 17)
 ADDERS = cost.adders(WEIGHTS)
 DECAY = 0.3  # a ridge penalty on logits
 NEWCOMER_DISCOUNT = 0.7  # a new term earns more once the others have adapted to it
@@ -59,13 +59,13 @@ class Booster:
     def _sweep(self, batch: Batch, newcomers: int, draw_size: int) -> None:
         slope, curvature = batch.slopes(batch.everyone)
         step = np.zeros_like(self.bias)
-        step[self._outputs] = np.rint(-0.7 * slope / (curvature + 1e-3)).clip(-4, 4)[self._outputs]
+        step[self._outputs] = np.rint(-0.7 * slope / (curvature + 1e-3)).clip(-2, 2)[self._outputs]
         batch.add(batch.everyone, step)
         self.bias = self.bias + step
         queue, self.terms = self.terms, []
         for _ in range(newcomers):
             weights = np.zeros_like(self.bias)
-            weights[self._random.choice(self._outputs)] = self._random.choice([-8, -4, 4, 8])
+            weights[self._random.choice(self._outputs)] = self._random.choice([-4, -2, 2, 4])
             queue.append((NO_TERM, weights))
         for index in self._random.permutation(len(queue)):
             self._revise(batch, *queue[index], draw_size)
@@ -105,7 +105,7 @@ class Booster:
             present = weights[outputs, None]
             steps, outlay = WEIGHTS - present, prices - prices[present - WEIGHTS[0]]
             hope = -slope * steps - curvature * steps**2 / 2 - outlay
-            hope[np.abs(steps) > np.maximum(8, np.abs(present))] = 0  # beyond Newton's reach
+            hope[np.abs(steps) > np.maximum(4, np.abs(present))] = 0  # beyond Newton's reach
             best = np.unravel_index(hope.argmax(), hope.shape)
             output, step = outputs[best[0]], steps[best]
             if hope[best] <= 0 or batch.step_gain(fired, output, step) <= outlay[best]:

@@ -10,7 +10,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from modpla.chip.reference import evaluate
-from modpla.tools.data.dataset import Dataset
+from modpla.tools.data.dataset import Dataset, saved_labels
 from modpla.tools.data.rows import encode_rows
 from modpla.tools.learn.training import TrainOptions, train
 
@@ -46,7 +46,7 @@ class ModuloPerceptronClassifier(ClassifierMixin, BaseEstimator):
         _, y = self._validated(X, y=y)
         check_classification_targets(y)
         self.classes_, classes = np.unique(y, return_inverse=True)
-        labels = [c if isinstance(c, str | int | float) else str(c) for c in self.classes_.tolist()]
+        labels = saved_labels(self.classes_)
         samples = Dataset(self._frame(X), classes[:, None], labels, None, self.image_shape or ())
         seed = int(check_random_state(self.random_state).randint(2**31))
         options = TrainOptions(

@@ -142,7 +142,7 @@ class Learner:
         self.method = "boosting" + " with jittered images" * bool(self._jitter)
         self.area = self._area_of(model)
         low, high = model.bounds()
-        if np.isfinite(limit.area):
+        if self._jitter or np.isfinite(limit.area):
             # Few inputs come near the bounds, and each bit of the modulus costs area.
             seen = model.scores(self._samples.pool())
             spare = int(HEADROOM * np.ptp(seen)) + 1

@@ -5,8 +5,8 @@ from numba import njit
 
 from modpla.tools.learn.bits import columns_of, firing_samples
 
-LOGIT = 0.25  # what one unit of weight adds to a class's logit
-_ODDS = np.exp(-LOGIT * np.arange(160)).astype(np.float32)  # by distance from the top score
+LOGIT = 0.5  # what one unit of weight adds to a class's logit
+_ODDS = np.exp(-LOGIT * np.arange(80)).astype(np.float32)  # by distance from the top score
 
 
 class Batch:

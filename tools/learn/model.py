@@ -52,7 +52,8 @@ class Model:
     def scores(self, rows: np.ndarray) -> np.ndarray:
         """Classes by samples."""
         columns = columns_of(rows, np.arange(len(rows)))
-        scores = np.zeros((self.weights.shape[1], len(rows)), np.int32)
+        kind = float if self.weights.dtype == float else np.int32
+        scores = np.zeros((self.weights.shape[1], len(rows)), kind)
         for term, weights in zip(self.terms, self.weights, strict=True):
             add_weights(scores, firing_samples(columns, term, len(rows)), weights)
         return scores
@@ -96,6 +97,10 @@ def summed(pairs: Iterable[tuple[np.ndarray, np.ndarray]]) -> Model:
         totals[key] = totals.get(key, 0) + weights
     kept = {term: weights for term, weights in totals.items() if weights.any() or not term}
     return Model([np.array(term, np.int64) for term in kept], np.array(list(kept.values())))
+
+
+def describe(network: Network) -> str:
+    return repr(network).removeprefix("<Network ").removesuffix(">")
 
 
 def as_term(codes: Iterable[int]) -> Term:

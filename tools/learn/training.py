@@ -17,7 +17,7 @@ from modpla.tools.data.rows import predict
 from modpla.tools.learn.bits import pack_rows
 from modpla.tools.learn.boosting import Limit
 from modpla.tools.learn.learner import Learner
-from modpla.tools.learn.model import Residues, side_by_side
+from modpla.tools.learn.model import Residues, describe, side_by_side
 from modpla.tools.learn.samples import Jitter, jittered
 from modpla.tools.progress import Progress, silent
 
@@ -62,7 +62,7 @@ class Training:
     @property
     def summary(self) -> str:
         lines = [
-            f"{repr(self.network)[9:-1]}",
+            describe(self.network),
             f"Learnt by {self.method} from {self.trained_on:,} samples",
         ]
         if self.unlabelled:
@@ -113,7 +113,7 @@ def train(
 
 
 def accuracy(network: Network, samples: Dataset) -> float | None:
-    """The share of the samples, or for a Boolean function of its given bits, that come out right."""
+    """The share of the samples, or of a Boolean function's given bits, that come out right."""
     if not len(samples):
         return None
     if samples.output_names and "encoding" not in network.extras:

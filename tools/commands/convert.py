@@ -1,0 +1,32 @@
+from typing import Any
+
+import click
+
+from modpla.tools.learn.options import refuse_overwriting
+
+
+@click.command("convert")
+@click.argument("source", metavar="IN", type=click.Path(exists=True, dir_okay=False))
+@click.option("-o", "--output", required=True, metavar="NET", help="The network file to write.")
+@click.option("--data", metavar="FILE", help="Rows on which to keep and measure the agreement.")
+@click.option(
+    "--bits", type=int, metavar="N", help="Round to this precision, and measure the loss."
+)
+@click.option(
+    "--method",
+    type=click.Choice(["exact", "theorem", "prime"]),
+    help="How to convert real weights.  [default: exact]",
+)
+@click.option("--modulus", type=int, metavar="M", help="For a PLA file, `theorem` or `prime`.")
+@click.option("--name", help="The network's name.  [default: from IN]")
+def command(source: str, output: str, data: str | None, **options: Any) -> None:
+    """Make a network of real weights, a PLA file, an XGBoost or LightGBM model, or a .npz file."""
+    from modpla.chip.network_file import save_network
+    from modpla.tools.importers.files import convert_file
+    from modpla.tools.output import staged_file
+
+    refuse_overwriting(output, source, data)
+    with staged_file(output) as staged:
+        conversion = convert_file(source, data, **options)
+        save_network(conversion.network, staged)
+    click.echo(conversion.summary)

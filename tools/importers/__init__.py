@@ -1,0 +1,1 @@
+"""Brings in functions and models that were made elsewhere."""
