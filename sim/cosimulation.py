@@ -19,7 +19,8 @@ from modpla.chip.hdl.verilog import TIMESCALE
 from modpla.chip.network import Network
 from modpla.chip.programs import find_program, run_program, time_limit
 from modpla.chip.vector_file import Vectors
-from modpla.sim.icarus import COMPILED, VerilogError, compiled, y_array
+from modpla.sim.errors import SimulationError
+from modpla.sim.icarus import COMPILED, compiled, y_array
 from modpla.sim.myhdl_bench import HALF_PERIOD
 
 VPI_SOURCES = ("myhdl.c", "myhdl_table.c")
@@ -65,7 +66,7 @@ def cosimulate(network: Network, verilog: str | Path, vectors: Vectors) -> NDArr
                 yield delay(HALF_PERIOD)
                 y |= int(pins["y_word"]) << address * WORD
             if pins["unknown"]:
-                raise VerilogError(f"vector {len(results)}: y is X or Z")
+                raise SimulationError(f"vector {len(results)}: y is X or Z")
             results.append(y)
 
     text = BENCH.format(
@@ -102,7 +103,7 @@ def _icarus(design: Path, pins: dict[str, Wire]) -> Iterator[Cosimulation]:
         Cosimulation.__init__(icarus, command, **pins)
         yield icarus
     except (CosimulationError, BrokenPipeError):
-        raise VerilogError("the simulation ended early, or hung and was stopped") from None
+        raise SimulationError("the simulation ended early, or hung and was stopped") from None
     finally:
         watchdog.cancel()
         stop()

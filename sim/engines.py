@@ -2,15 +2,19 @@
 
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike, NDArray
 
 from modpla.chip import reference
 from modpla.chip.errors import InputError
 from modpla.chip.network import Network
+from modpla.chip.programs import find_program
 from modpla.chip.vector_file import Vectors, as_vectors
-from modpla.sim.choices import ENGINES, VARIANTS
+from modpla.sim.choices import ENGINES, VARIANTS, check_choice
+
+if TYPE_CHECKING:
+    from modpla.layout.transistors import Extracted
 
 
 def simulate(
@@ -21,9 +25,8 @@ def simulate(
     The engine is `reference` by default, or `myhdl` for a variant other than `mask`.
     """
     engine = engine or ("reference" if variant == "mask" else "myhdl")
-    for kind, choice, choices in ("engine", engine, ENGINES), ("variant", variant, VARIANTS):
-        if choice not in choices:
-            raise InputError(f"the {kind} must be one of {', '.join(choices)}, but is {choice!r}")
+    check_choice("engine", engine, ENGINES)
+    check_choice("variant", variant, VARIANTS)
     if variant != "mask" and engine in ("layout", "spice"):
         raise InputError(f"only the mask variant has a layout: run {variant} in myhdl or icarus")
     vectors = as_vectors(vectors, len(network.inputs))
@@ -60,19 +63,28 @@ def _icarus(network: Network, vectors: Vectors) -> NDArray[Any]:
 
 
 def _layout(network: Network, vectors: Vectors) -> NDArray[Any]:
-    from modpla.chip.synthesis import synthesise
-    from modpla.layout.extract import extract
-    from modpla.layout.gds import write_gds
-    from modpla.layout.macro import lay_out
     from modpla.sim.switch import simulate_transistors
 
-    with tempfile.TemporaryDirectory(prefix="modpla-") as folder:
-        gds = Path(folder, "chip.gds")
-        write_gds(lay_out(synthesise(network)), gds)
-        return simulate_transistors(extract(gds), vectors)
+    return simulate_transistors(_extracted(network), vectors)
 
 
 def _spice(network: Network, vectors: Vectors) -> NDArray[Any]:
     from modpla.sim.spice.engine import simulate_spice
+    from modpla.sim.spice.models import find_models
 
-    return simulate_spice(network, vectors)
+    find_program("ngspice")  # before the work of laying out
+    find_models()
+    return simulate_spice(_extracted(network), vectors)
+
+
+def _extracted(network: Network) -> "Extracted":
+    """The transistors of the macro, as read back from its GDS file."""
+    from modpla.chip.synthesis import synthesise
+    from modpla.layout.extract import extract
+    from modpla.layout.gds import write_gds
+    from modpla.layout.macro import LayoutOptions, lay_out
+
+    with tempfile.TemporaryDirectory(prefix="modpla-") as folder:
+        gds = Path(folder, "chip.gds")
+        write_gds(lay_out(synthesise(network), LayoutOptions()), gds)
+        return extract(gds)

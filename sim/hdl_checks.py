@@ -14,7 +14,8 @@ from modpla.chip.circuit import Circuit
 from modpla.chip.network import Network
 from modpla.chip.vector_file import Vectors
 from modpla.sim.cosimulation import cosimulate
-from modpla.sim.icarus import VerilogError, simulate_verilog
+from modpla.sim.errors import SimulationError
+from modpla.sim.icarus import simulate_verilog
 from modpla.sim.mismatches import mismatches
 from modpla.sim.myhdl_bench import simulate_mask
 
@@ -44,5 +45,5 @@ def _check(
 ) -> list[str]:
     try:
         return mismatches(network, vectors, engine(network, verilog, vectors))
-    except VerilogError as error:
+    except SimulationError as error:
         return [f"{Path(verilog).name}: {error}"]

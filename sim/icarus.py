@@ -16,6 +16,7 @@ from modpla.chip.hdl.verilog import TIMESCALE
 from modpla.chip.network import Network
 from modpla.chip.programs import run_program
 from modpla.chip.vector_file import Vectors
+from modpla.sim.errors import SimulationError
 from modpla.sim.myhdl_bench import HALF_PERIOD, HOLD
 
 STEPS, SAMPLES, COMPILED = "steps.hex", "samples.hex", "bench.vvp"
@@ -54,10 +55,6 @@ endmodule
 """
 
 
-class VerilogError(RuntimeError):
-    """The Verilog does not compile, stops early, or shows X or Z. It fails the check."""
-
-
 def simulate_verilog(network: Network, verilog: str | Path, vectors: Vectors) -> NDArray[Any]:
     """`y` for each vector, from the macro's Verilog as it is on disk."""
     pins = macro_pins(network)
@@ -86,7 +83,7 @@ def run_bench(verilog: bytes, module: str, pins: Pins, steps: Sequence[Step]) ->
         run_program("vvp", "-n", COMPILED, cwd=folder)
         lines = (folder / SAMPLES).read_text().splitlines() if (folder / SAMPLES).exists() else []
     if len(lines) != len(steps):
-        raise VerilogError(f"the simulation ended after {len(lines)} of {len(steps)} steps")
+        raise SimulationError(f"the simulation ended after {len(lines)} of {len(steps)} steps")
     columns = (zip([*pins.outputs, CYCLES], line.split(), strict=True) for line in lines)
     return [{pin: int(v, 16) for pin, v in line if not v.strip(hexdigits)} for line in columns]
 
@@ -95,7 +92,7 @@ def known(samples: Sequence[Sample], pin: str) -> list[int]:
     """The value of an output in each sample. It must never be X or Z."""
     for number, sample in enumerate(samples):
         if pin not in sample:
-            raise VerilogError(f"vector {number}: {pin} is X or Z")
+            raise SimulationError(f"vector {number}: {pin} is X or Z")
     return [sample[pin] for sample in samples]
 
 
@@ -109,7 +106,7 @@ def compiled(verilog: bytes, bench: str) -> Iterator[Path]:
         # A warning counts too: a port of the wrong width is only that.
         sources = ("bench.v", "chip.v")
         if printed := run_program("iverilog", "-o", COMPILED, *sources, cwd=folder, check=False):
-            raise VerilogError(f"iverilog: {printed.splitlines()[0]}")
+            raise SimulationError(f"iverilog: {printed.splitlines()[0]}")
         yield folder
 
 

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from pywellen import Waveform
 
 from modpla.chip.errors import InputError
+from modpla.sim.figures import save_figure
 
 INK, FILL, UNKNOWN, WRONG = "#1f4e79", "#dbe8f4", "#eeeeee", "#d62728"
 WIDTH, ROW, MAP_ROWS = 12.0, 0.3, 3.5  # inches, inches, and rows for a map of bits
@@ -57,9 +57,7 @@ def plot_waves(vcd: str | Path, picture: str | Path) -> None:
     verdict = f"{len(wrong)} wrong, marked in red" if wrong else "y is as expected"
     title += f": {verdict}" if mismatch else ""
     figure.suptitle(title, y=1 - 0.1 / height, color=WRONG if wrong else "black", parse_math=False)
-    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
-    with rc_context({"svg.hashsalt": "modpla"}):
-        figure.savefig(picture, dpi=130, metadata=undated.get(Path(picture).suffix[1:].lower()))
+    save_figure(figure, picture, dpi=130)
 
 
 def _read(path: Path) -> tuple[str, dict[str, Trace], int]:

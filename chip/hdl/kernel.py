@@ -1,7 +1,12 @@
 """MyHDL's signals and simulator, kept from leaking state from one use to the next."""
 
+import inspect
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
+from itertools import islice
+from traceback import walk_stack
+from types import FunctionType, SimpleNamespace
 from typing import Any
 
 from myhdl import (
@@ -11,7 +16,9 @@ from myhdl import (
     Simulation,
     _block,
     _extractHierarchy,
+    _instance,
     _simulator,
+    _util,
     modbv,
 )
 
@@ -54,12 +61,36 @@ def fresh_kernel() -> Iterator[None]:
     _block._name_set.clear()
     for block in _simulator._blocks:
         block.calls = 0
+    _block.inspect = _instance.inspect = _util.inspect = _quick_inspect()
     try:
         yield
     finally:
+        _block.inspect = _instance.inspect = _util.inspect = inspect
         _block._name_set |= names
         del _simulator._signals[signal_count:], _simulator._blocks[block_count:]
         _extractHierarchy._memInfoMap.clear()
+
+
+def _quick_inspect() -> SimpleNamespace:
+    """What MyHDL takes from `inspect`, where it would spend nine tenths of an elaboration.
+
+    For each block and process it reads the source of the whole call stack, to use six frames.
+    """
+    source_lines = cache(inspect.getsourcelines)
+
+    def stack() -> list[tuple[Any, None, None, str]]:
+        frames = islice(walk_stack(inspect.currentframe()), 1, 7)
+        return [(frame, None, None, frame.f_code.co_name) for frame, _ in frames]
+
+    def getsourcelines(function: FunctionType) -> tuple[list[str], int]:
+        return source_lines(function.__code__)
+
+    return SimpleNamespace(
+        stack=stack,
+        getsourcelines=getsourcelines,
+        getsource=lambda function: "".join(getsourcelines(function)[0]),
+        getsourcefile=inspect.getfile,
+    )
 
 
 def run(*instances: Logic) -> None:

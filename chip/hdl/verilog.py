@@ -1,5 +1,6 @@
 """Converts a MyHDL block to Verilog that is the same, byte for byte, every time."""
 
+import re
 import tempfile
 import warnings
 from pathlib import Path
@@ -25,6 +26,8 @@ def to_verilog(block: Any, name: str, /, **arguments: Any) -> str:
         finally:
             toVerilog.name = toVerilog.directory = None
         body = Path(folder, "chip.v").read_text(encoding="utf-8").partition("module chip")[2]
+    # A wire must not hide its module.
+    body = re.sub(rf"(?<![\w'$]){re.escape(name)}\b", f"{name}_", body)
     lines = (line.rstrip() for line in f"module {name}{body}".splitlines())
     return "\n".join(["// Written by modpla, through MyHDL.", TIMESCALE, *filter(None, lines), ""])
 

@@ -54,7 +54,7 @@ def _by_cases(cases: Cases, modulus: int) -> ModularSum | None:
 
 
 def _candidates(cases: Cases, modulus: int) -> Iterator[list[int]]:
-    """The weights themselves, whose sums may wrap harmlessly; then rounded ones that hardly wrap."""
+    """The weights themselves, whose sums may wrap harmlessly, and then rounded ones."""
     exact, least = cases.inequality.weights.values(), cases.inequality.least
     yield [weight % modulus for weight in exact]
     reach = max(least - int(cases.exact_sums.min()), int(cases.exact_sums.max()) - least)

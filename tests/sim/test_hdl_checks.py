@@ -1,0 +1,161 @@
+import re
+from dataclasses import replace
+
+import pytest
+from pywellen import Waveform
+
+from modpla.chip.errors import InputError, MissingProgramError
+from modpla.chip.hdl.mask import write_verilog
+from modpla.chip.network import Literal
+from modpla.chip.programs import run_program
+from modpla.chip.random_networks import SHAPES, random_network, random_vectors, shaped_network
+from modpla.chip.synthesis import synthesise
+from modpla.sim import cosimulation, myhdl_bench
+from modpla.sim.hdl_checks import check_cosimulation, check_myhdl, check_verilog
+from modpla.sim.vectors import directed_vectors
+from modpla.sim.wave_plot import plot_waves
+from modpla.sim.waves import write_waves
+
+NETWORK = random_network(0, inputs=6, terms=6, literals=(1, 3))
+ODD_SHAPES = ["one input", "no literals", "constant output", "unused inputs", "identical outputs"]
+icarus_checks = pytest.mark.parametrize("check", [check_verilog, check_cosimulation])
+needs_icarus = pytest.mark.needs("iverilog", "gcc")
+
+
+@pytest.fixture(scope="module")
+def circuit():
+    return synthesise(NETWORK)
+
+
+@pytest.fixture(scope="module")
+def faulty(circuit):
+    """One crosspoint is on the wrong line."""
+    (line, inverted), *others = circuit.rows[0].literals
+    row = circuit.rows[0]._replace(literals=(Literal(line, not inverted), *others))
+    return replace(circuit, rows=(row, *circuit.rows[1:]))
+
+
+@pytest.fixture(scope="module")
+def vectors():
+    return directed_vectors(NETWORK)
+
+
+@pytest.fixture
+def verilog(circuit, tmp_path):
+    path = tmp_path / 'a "quoted" folder' / "chip.v"
+    path.parent.mkdir()
+    write_verilog(circuit, path)
+    return path
+
+
+@pytest.mark.parametrize("shape", sorted(set(SHAPES) - {"wide moduli", "wide odd modulus"}))
+def test_the_myhdl_model_equals_the_reference(shape):
+    network = shaped_network(shape, 0)
+    assert check_myhdl(network, synthesise(network), random_vectors(network, 100)) == []
+
+
+def test_vectors_beyond_the_lanes_run_in_further_cycles(circuit, vectors, monkeypatch):
+    monkeypatch.setattr(myhdl_bench, "MOST_LANES", 7)
+    assert check_myhdl(NETWORK, circuit, vectors[:20]) == []
+
+
+def test_the_myhdl_check_finds_a_wrong_crosspoint(faulty, vectors):
+    assert re.match(
+        r"y is \d+, not \d+, for the vector [01]{6}$", check_myhdl(NETWORK, faulty, vectors)[0]
+    )
+
+
+def test_the_verilog_is_the_same_every_time(circuit, verilog, tmp_path):
+    write_verilog(circuit, tmp_path / "again.v")
+    assert (tmp_path / "again.v").read_bytes() == verilog.read_bytes()
+
+
+@needs_icarus
+@pytest.mark.needs("verilator", "yosys")
+@pytest.mark.parametrize(
+    ("shape", "name"),
+    list(zip(ODD_SHAPES, ["x0", "unused", "lambda", "a$b__c", "chip"], strict=True)),
+)
+def test_odd_networks_give_clean_and_right_verilog(shape, name, tmp_path):
+    network, path = replace(shaped_network(shape, 1), name=name), tmp_path / f"{name}.v"
+    write_verilog(synthesise(network), path)
+    # Verilator would take a $ in a file's name for a variable.
+    (tmp_path / "lint.v").write_bytes(path.read_bytes())
+    run_program("verilator", "--lint-only", "-Wall", "-Wno-DECLFILENAME", "lint.v", cwd=tmp_path)
+    assert not run_program("yosys", "-q", "-p", "synth -noabc; check -assert", path)
+    vectors = random_vectors(network, 20)
+    assert check_verilog(network, path, vectors) == check_cosimulation(network, path, vectors) == []
+
+
+@needs_icarus
+@icarus_checks
+@pytest.mark.parametrize(
+    ("pattern", "planted", "finding"),
+    [
+        (r"= x\[(\d)\]", r"= ~x[\1]", "y is"),
+        (r"\(clk \|", "(~clk |", "y is"),
+        (r"y = \{\w+", "y = {1'bx", "X or Z"),
+        (r"y = \{\w+", "y = {1'bz", "X or Z"),
+        (r"assign y = .*", "", "X or Z"),
+        (r"input \[5:0\]", "input [6:0]", "iverilog: "),
+        ("endmodule", "", "iverilog: "),
+        ("endmodule", "initial #25 $finish; endmodule", "ended"),
+    ],
+)
+def test_a_fault_in_the_verilog_on_disk_is_found(
+    check, pattern, planted, finding, verilog, vectors
+):
+    verilog.write_text(re.sub(pattern, planted, verilog.read_text()))
+    assert finding in check(NETWORK, verilog, vectors)[0]
+
+
+@needs_icarus
+def test_a_hung_cosimulation_is_stopped(verilog, vectors, monkeypatch):
+    cosimulation.vpi_module()
+    hang = "reg spin = 0; initial forever spin = ~spin; endmodule"
+    verilog.write_text(verilog.read_text().replace("endmodule", hang))
+    monkeypatch.setattr(cosimulation, "time_limit", lambda: 0.3)
+    assert "hung" in check_cosimulation(NETWORK, verilog, vectors)[0]
+
+
+@needs_icarus
+def test_wide_buses_cross_the_vpi_in_words(verilog, vectors, monkeypatch):
+    monkeypatch.setattr(cosimulation, "WORD", 4)
+    assert check_cosimulation(NETWORK, verilog, vectors) == []
+
+
+@needs_icarus
+def test_the_vpi_module_is_built_once(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    module = cosimulation.vpi_module()
+    monkeypatch.setenv("MODPLA_GCC", "absent")
+    assert cosimulation.vpi_module() == module
+    assert list((tmp_path / "modpla").iterdir()) == [module]
+
+
+@icarus_checks
+def test_without_icarus_a_check_says_how_to_install_it(check, verilog, vectors, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.delenv("MODPLA_IVERILOG", raising=False)
+    with pytest.raises(MissingProgramError, match="install iverilog"):
+        check(NETWORK, verilog, vectors)
+
+
+def test_waves_mark_mismatches_and_only_those(circuit, faulty, vectors, tmp_path):
+    vcd, picture = tmp_path / "waves.vcd", tmp_path / "waves.svg"
+    for chip, is_wrong in (circuit, False), (faulty, True):
+        write_waves(NETWORK, chip, vectors, vcd)
+        signals = {variable.name: variable for variable in Waveform(str(vcd)).all_vars()}
+        assert list(signals) == ["clk", "x", "terms", "sum0", "sum1", "y", "expected", "mismatch"]
+        assert any(value for _, value in signals["mismatch"].tv) == is_wrong
+        plot_waves(vcd, picture)
+        assert ("marked in red" in picture.read_text()) == is_wrong
+
+
+@pytest.mark.parametrize(
+    "text", ["", "no waves\n", "$scope module a $end\n$var wire 1 ! b $end\n#3"]
+)
+def test_a_broken_vcd_file_is_named(text, tmp_path):
+    (tmp_path / "waves.vcd").write_text(text)
+    with pytest.raises(InputError, match="not a VCD file"):
+        plot_waves(tmp_path / "waves.vcd", tmp_path / "waves.png")

@@ -1,0 +1,76 @@
+"""Writes a chip as Verilog, with its programming data and a bench that loads and runs it."""
+
+import json
+from dataclasses import asdict
+from itertools import accumulate
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from modpla.chip.errors import InputError
+from modpla.chip.execution import to_lanes
+from modpla.chip.hdl.image import ArraySize, Image, group_width, make_image
+from modpla.chip.hdl.mask import write_verilog
+from modpla.chip.network import Network
+from modpla.chip.synthesis import synthesise
+from modpla.chip.vector_file import as_vectors
+from modpla.sim.choices import VARIANTS, check_choice
+from modpla.sim.icarus import STEPS, bench_text, macro_pins, macro_steps, steps_text
+from modpla.sim.variants import CHIPS, program
+from modpla.tools.output import staged_folder
+
+PROGRAMMING = "programming.json"
+
+
+def export_chip(
+    network: Network,
+    folder: str | Path,
+    variant: str = "programmable",
+    size: ArraySize | None = None,
+    vectors: ArrayLike | None = None,
+) -> None:
+    """The chip is the smallest that holds the network, unless `size` gives another.
+
+    The bench applies any `vectors` after loading.
+    """
+    check_choice("variant", variant, VARIANTS)
+    if size and variant == "mask":
+        raise InputError("size: the mask variant is made for one network, and has no spare cells")
+    width = len(network.inputs)
+    vectors = as_vectors(np.empty((0, width)) if vectors is None else vectors, width)
+    with staged_folder(folder) as stage:
+        module = network.name if variant == "mask" else f"{network.name}_{variant}"
+        verilog = stage / f"{module}.v"
+        if variant == "mask":
+            write_verilog(synthesise(network), verilog)
+            pins, steps = macro_pins(network), macro_steps(vectors)
+        else:
+            image = make_image(network, size)
+            chip = CHIPS[variant](image)
+            verilog.write_text(chip.verilog(module))
+            pins, (steps, _) = chip.pins, program(chip, image, to_lanes(vectors.T))
+            (stage / PROGRAMMING).write_text(_programming(network, image, variant))
+        (stage / f"{module}_bench.v").write_text(bench_text(module, pins))
+        (stage / STEPS).write_text(steps_text(pins, steps))
+
+
+def _programming(network: Network, image: Image, variant: str) -> str:
+    widths = [group_width(output) for output in network.outputs]
+    document = {
+        "format": "modpla-programming",
+        "version": 1,
+        "variant": variant,
+        "size": asdict(image.size),
+        "masks": [f"{mask:x}" for mask in image.masks],
+        "rows": [f"{row:x}" for row in image.rows],
+        "carry_pass": image.passes,
+        "readout": network.readout,
+        "outputs": [
+            {"name": output.name, "modulus": output.modulus, "first_bit": first, "bits": bits}
+            for output, first, bits in zip(
+                network.outputs, accumulate([0, *widths]), widths, strict=False
+            )
+        ],
+    }
+    return json.dumps(document, indent=1) + "\n"

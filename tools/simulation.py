@@ -1,0 +1,55 @@
+"""The files of `modpla sim`: the vectors or raw rows that it reads, and the waveforms."""
+
+import tempfile
+from pathlib import Path
+
+from numpy.typing import ArrayLike
+
+from modpla.chip.errors import InputError
+from modpla.chip.network import Network
+from modpla.chip.vector_file import Vectors, as_vectors, read_vectors
+from modpla.sim.choices import VARIANTS, check_choice
+from modpla.tools.output import staged_file
+
+DATA_SUFFIXES = (".csv", ".tsv", ".npz", ".pla")
+WAVE_SUFFIXES = (".vcd", ".png", ".svg", ".pdf")
+
+
+def read_inputs(network: Network, path: str | Path, raw: bool = False) -> Vectors:
+    """A vector file, or raw rows for the network to encode.
+
+    Unless `raw`, a file holds rows only if its suffix allows that and it is no vector file.
+    """
+    if not raw:
+        try:
+            return read_vectors(path, len(network.inputs))
+        except InputError:
+            if Path(path).suffix.lower() not in DATA_SUFFIXES:
+                raise
+    from modpla.tools.data.rows import encode_rows
+
+    return encode_rows(network, path)
+
+
+def save_waves(
+    network: Network, vectors: ArrayLike, path: str | Path, variant: str = "mask"
+) -> None:
+    """Record the MyHDL model on a few of the vectors, as VCD or as a picture, by the suffix."""
+    from modpla.chip.synthesis import synthesise
+    from modpla.sim.wave_plot import plot_waves
+    from modpla.sim.waves import write_variant_waves, write_waves
+
+    check_choice("variant", variant, VARIANTS)
+    suffix = Path(path).suffix.lower()
+    check_choice(f"{path}: suffix", suffix, WAVE_SUFFIXES)
+    vectors = as_vectors(vectors, len(network.inputs))
+    if not len(vectors):
+        raise InputError(f"{path}: waveforms need at least one vector")
+    with staged_file(path) as staged, tempfile.TemporaryDirectory(prefix="modpla-") as folder:
+        vcd = staged if suffix == ".vcd" else Path(folder, "waves.vcd")
+        if variant == "mask":
+            write_waves(network, synthesise(network), vectors, vcd)
+        else:
+            write_variant_waves(network, vectors, variant, vcd)
+        if vcd != staged:
+            plot_waves(vcd, staged)
