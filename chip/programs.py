@@ -26,6 +26,7 @@ class Program(NamedTuple):
 
 _ICARUS = Program("Icarus Verilog", "apt install iverilog")
 PROGRAMS = {
+    "chromedriver": Program("ChromeDriver", "apt install chromium-driver"),
     "chromium": Program("Chromium", "apt install chromium", ("chromium-browser", "google-chrome")),
     "gcc": Program("a C compiler", "apt install gcc", ("cc",)),
     "iverilog": _ICARUS,

@@ -1,0 +1,111 @@
+"""The built-in checks. They read a build's files from disk, also while it is being built."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from modpla.chip.circuit import Circuit
+from modpla.chip.errors import InputError, MissingProgramError
+from modpla.chip.network import Network
+from modpla.chip.synthesis import synthesise
+from modpla.chip.vector_file import Vectors
+from modpla.layout.artwork import Artwork
+from modpla.layout.drc import check_rules
+from modpla.layout.extract import Extracted, extract
+from modpla.layout.lvs import compare
+from modpla.layout.timing.limits import check_limits
+from modpla.sim.hdl_checks import check_cosimulation, check_myhdl, check_verilog
+from modpla.sim.mismatches import mismatches
+from modpla.sim.proof import prove
+from modpla.sim.switch import SwitchError, simulate_transistors
+from modpla.sim.vectors import directed_vectors
+from modpla.tools.build_folder import BuildFolder
+from modpla.tools.progress import Progress, silent
+from modpla.tools.verdicts import Status, Verdict, verdict_on
+
+
+@dataclass
+class Evidence:
+    """What the checks look at. Each part is read or worked out once, when first needed."""
+
+    files: BuildFolder
+    built_circuit: Circuit | None = None  # no file holds it, so only a build can give it
+
+    @property
+    def network(self) -> Network:
+        return self.files.network
+
+    @cached_property
+    def circuit(self) -> Circuit:
+        return self.built_circuit or synthesise(self.network)
+
+    @cached_property
+    def vectors(self) -> Vectors:
+        return directed_vectors(self.network)
+
+    @cached_property
+    def artwork(self) -> Artwork:
+        return Artwork(self.files.gds)
+
+    @cached_property
+    def extracted(self) -> Extracted:
+        return extract(self.artwork)
+
+
+class Check(NamedTuple):
+    claim: str
+    find_faults: Callable[[Evidence], Sequence[object]]
+
+    def judge(self, evidence: Evidence) -> Verdict:
+        try:
+            return verdict_on(self.find_faults(evidence))
+        except MissingProgramError as error:
+            return Verdict(Status.NOT_RUN, (str(error),))
+        except (InputError, SwitchError) as error:
+            return verdict_on([error])
+
+
+CHECKS = {
+    "drc": Check(
+        "The GDS obeys the design rules, antennas and tap distance included.",
+        lambda e: check_rules(e.artwork),
+    ),
+    "lvs": Check(
+        "The transistors extracted from the GDS are those of the SPICE netlist.",
+        lambda e: compare(e.extracted, e.files.spice),
+    ),
+    "proof": Check(
+        "The extracted transistors compute the network for all inputs.",
+        lambda e: prove(e.network, e.extracted),
+    ),
+    "layout": Check(
+        "A switch-level simulation of the extracted transistors equals the reference.",
+        lambda e: mismatches(e.network, e.vectors, simulate_transistors(e.extracted, e.vectors)),
+    ),
+    "electrical": Check(
+        "Keepers, crosstalk and edge rates are within the limits that the margins rest on.",
+        lambda e: check_limits(e.extracted),
+    ),
+    "myhdl": Check(
+        "The MyHDL model of the circuit equals the reference.",
+        lambda e: check_myhdl(e.network, e.circuit, e.vectors),
+    ),
+    "icarus": Check(
+        "The Verilog equals the reference in Icarus, without X or Z.",
+        lambda e: check_verilog(e.network, e.files.verilog, e.vectors),
+    ),
+    "cosimulation": Check(
+        "The Verilog equals the reference when MyHDL drives it in Icarus.",
+        lambda e: check_cosimulation(e.network, e.files.verilog, e.vectors),
+    ),
+}
+UNCHECKED = dict.fromkeys(CHECKS, Verdict(Status.NOT_RUN))
+
+
+def run_checks(evidence: Evidence, progress: Progress = silent) -> dict[str, Verdict]:
+    verdicts = {}
+    for name, check in CHECKS.items():
+        progress(f"checking: {name}")
+        verdicts[name] = check.judge(evidence)
+    return verdicts

@@ -1,0 +1,55 @@
+import sys
+
+import click
+
+from modpla.tools.progress import show_progress
+from modpla.tools.verdicts import verdict_table
+
+
+@click.command("build")
+@click.argument("network", metavar="NET")
+@click.option("-o", "--output", "folder", metavar="DIR", required=True, help="Where the files go.")
+@click.option("--no-check", is_flag=True, help="Leave out the checks and the pictures.")
+@click.option(
+    "--effort",
+    type=click.IntRange(min=1),
+    default=1,
+    show_default=True,
+    help="Higher takes longer, for a smaller macro.",
+)
+@click.option("--width", type=float, metavar="UM", help="Fix the macro's width.")
+@click.option("--height", type=float, metavar="UM", help="Fix the macro's height.")
+def command(
+    network: str,
+    folder: str,
+    no_check: bool,
+    effort: int,
+    width: float | None,
+    height: float | None,
+) -> None:
+    """Compile a network to a checked SKY130 macro.
+
+    If a check fails, the files go to DIR/failed and an earlier build in DIR stays as it was.
+    """
+    from modpla.tools.flow import CheckError, build
+
+    try:
+        with show_progress() as progress:
+            built = build(
+                network,
+                folder,
+                check=not no_check,
+                effort=effort,
+                width=width,
+                height=height,
+                progress=progress,
+            )
+    except CheckError as error:
+        click.echo(verdict_table(error.build.verdicts))
+        click.echo(f"modpla: {error}", err=True)
+        sys.exit(1)
+    click.echo(verdict_table(built.verdicts))
+    click.echo(
+        "{gds}: {area_um2:,.0f} µm² ({width_um} by {height_um} µm), {transistors:,} transistors, "
+        "{timing[delay_ns]:.1f} ns".format(gds=built.files.gds, **built.report)
+    )

@@ -1,0 +1,105 @@
+"""From a network to checked files, and the same checks on files that were built before."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from modpla.chip.hdl.mask import write_verilog
+from modpla.chip.network import Network
+from modpla.chip.network_file import save_network
+from modpla.chip.synthesis import synthesise
+from modpla.chip.theory.mask_file import load_as_network
+from modpla.layout.gds import write_gds
+from modpla.layout.macro import LayoutOptions, lay_out
+from modpla.layout.spice import write_spice
+from modpla.layout.views import write_views
+from modpla.tools import build_folder as names
+from modpla.tools.build_folder import BuildFolder
+from modpla.tools.checks import UNCHECKED, Evidence, run_checks
+from modpla.tools.output import refuse_foreign_files, remove_written, staged_folder
+from modpla.tools.progress import Progress, silent
+from modpla.tools.report.figures import check_hashes, describe, read_report, write_report
+from modpla.tools.report.page import write_page
+from modpla.tools.report.result import Build, CheckError
+from modpla.tools.verdicts import failures
+
+
+def build(
+    network: Network | str | Path,
+    folder: str | Path,
+    *,
+    check: bool = True,
+    effort: int = 1,
+    width: float | None = None,
+    height: float | None = None,
+    progress: Progress = silent,
+) -> Build:
+    """Compile a network, or its file, to a macro in `folder`. `width` and `height` are in microns.
+
+    If a check fails, the files go to `folder/failed`, an earlier build stays as it was, and
+    CheckError is raised. `check=False` leaves out the checks and the pictures.
+    """
+    if not isinstance(network, Network):
+        network = load_as_network(network)
+    options = LayoutOptions(effort, width, height)
+    with _staged_build(network, Path(folder)) as files:
+        progress("optimising the circuit")
+        macro = lay_out(synthesise(network), options, progress)
+        progress("writing the design")
+        write_gds(macro, files.gds)
+        write_spice(macro.netlist, files.spice)
+        write_verilog(macro.circuit, files.verilog)
+
+        evidence = Evidence(files, macro.circuit)
+        verdicts = run_checks(evidence, progress) if check else UNCHECKED
+        progress("timing")
+        # Without LEF and Liberty, no flow can take in a macro that has failed.
+        timing = None if failures(verdicts) else write_views(macro, evidence.extracted, files.path)
+        progress("reporting")
+        layout_image = _draw_pictures(evidence) if check else None
+
+        report = describe(files, macro, options, timing, verdicts)
+        write_report(report, files)
+        write_page(files, report, verdicts, layout_image)
+        if failures(verdicts):
+            raise CheckError(Build(_set_aside(files, Path(folder)), report, verdicts))
+    return Build(BuildFolder(Path(folder), network), report, verdicts)
+
+
+def check(folder: str | Path, progress: Progress = silent) -> Build:
+    """Judge a build's files as they now are on disk. Nothing is written."""
+    files = BuildFolder.open(folder)
+    report = read_report(files)
+    verdicts = {"files": check_hashes(report, files), **run_checks(Evidence(files), progress)}
+    return Build(files, report, verdicts)
+
+
+@contextmanager
+def _staged_build(network: Network, folder: Path) -> Iterator[BuildFolder]:
+    with staged_folder(folder, "build") as stage:
+        files = BuildFolder(stage, network)
+        # Publishing would refuse these too, but only after all the work.
+        refuse_foreign_files(folder, "build", (files.gds.name, files.verilog.name))
+        save_network(network, stage / names.NETWORK)
+        yield files
+    remove_written(folder / names.FAILED, "build")
+
+
+def _set_aside(files: BuildFolder, folder: Path) -> BuildFolder:
+    with staged_folder(folder / names.FAILED, "build") as stage:
+        shutil.copytree(files.path, stage, dirs_exist_ok=True)
+    return BuildFolder(folder / names.FAILED, files.network)
+
+
+def _draw_pictures(evidence: Evidence) -> bytes:
+    """Write the pictures and the waveforms, and return the bare layout for the page."""
+    from modpla.sim.wave_plot import plot_waves
+    from modpla.sim.waves import write_waves
+    from modpla.tools.pictures import layout_png, plot_layout
+
+    folder = evidence.files.path
+    plot_layout(evidence.artwork, folder / names.LAYOUT_PICTURE)
+    write_waves(evidence.network, evidence.circuit, evidence.vectors, folder / names.WAVES)
+    plot_waves(folder / names.WAVES, folder / names.WAVES_PICTURE)
+    return layout_png(evidence.artwork)

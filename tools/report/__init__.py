@@ -1,0 +1,1 @@
+"""What a build says of itself: report.json, report.html and its display in Jupyter."""

@@ -1,0 +1,43 @@
+"""The pin table: where each pin lies, and what it means."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from modpla.chip.network import Network, Readout
+from modpla.layout.design import Pin
+from modpla.layout.process import GROUND, POWER
+
+
+def pin_table(network: Network, pins: Iterable[Pin]) -> list[dict[str, Any]]:
+    meanings = {
+        "clk": "precharge while high, evaluate while low",
+        POWER: "1.8 V",
+        GROUND: "ground",
+        **{f"y[{j}]": meaning for j, meaning in enumerate(_output_meanings(network))},
+        **{f"x[{i}]": meaning for i, meaning in enumerate(network.inputs)},
+    }
+    order = {name: position for position, name in enumerate(meanings)}
+    return [
+        {
+            "name": name,
+            "meaning": meanings[name],
+            "layer": layer.name,
+            "x_um": (box.left + box.right) / 2000,
+            "y_um": (box.bottom + box.top) / 2000,
+        }
+        for name, layer, box in sorted(pins, key=lambda pin: order[pin.name])
+    ]
+
+
+def _output_meanings(network: Network) -> list[str]:
+    outputs, labels = network.outputs, network.extras.get("labels")
+    if network.readout == Readout.SUM:
+        meanings = [f"bit {bit} of the sum {o.name}" for o in outputs for bit in range(o.width)]
+    elif network.readout == Readout.THRESHOLD:
+        meanings = [output.name for output in outputs]
+    else:
+        meanings = [f"bit {bit} of the index of the largest sum" for bit in range(network.y_width)]
+        labels = labels or [output.name for output in outputs]
+    if isinstance(labels, list):
+        meanings[0] += f" (y = {', '.join(f'{y}: {label}' for y, label in enumerate(labels))})"
+    return meanings
