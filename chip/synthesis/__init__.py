@@ -33,16 +33,12 @@ def synthesise(network: Network) -> Circuit:
 
 def _fill_heaps(build: Builder, plan: Plan) -> list[Heap]:
     addends = choose_addends(plan)
-    unions = {
-        members: [build.term(plan.terms[term]) for term in members]
-        for addend in addends
-        for members in addend
-    }
-    wide = [bits for bits in unions.values() if len(bits) > 1]
-    share_pairs(build, wide, lambda a, b: build.any_of((a, b)), _USES_OF_SHARED_OR)
+    members = [[build.term(plan.terms[term]) for term in terms] for terms in addends]
+    unions = [bits for bits in members if len(bits) > 1]
+    share_pairs(build, unions, lambda a, b: build.any_of((a, b)), _USES_OF_SHARED_OR)
     heaps = [Heap(word.width, word.form.constant) for word in plan.words]
-    for (terms, unless), places in addends.items():
-        bit = build.all_of((build.any_of(unions[terms]), build.any_of(unions[unless]) ^ 1))
+    for bits, places in zip(members, addends.values(), strict=True):
+        bit = build.any_of(bits)
         for output, digit in sorted(places):
             heaps[output].add(bit, digit)
     return heaps

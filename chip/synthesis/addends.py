@@ -3,17 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import reduce
-from itertools import islice
 from operator import and_
 from typing import NamedTuple
 
 from modpla.chip.network import Term
 from modpla.chip.synthesis.digits import common_digits, signed_digits
-from modpla.chip.synthesis.exclusion import conflicts, holders, set_bits
+from modpla.chip.synthesis.exclusion import conflicts, set_bits
 from modpla.chip.synthesis.plan import Plan
 
 _BLOCK = 512  # addends of one column that are compared with each other
-_TRIED = 8  # longer terms that a term is compared with, in each place
 # Small groups may be trees, which are best kept whole, or chance, which is best regrouped.
 _SMALLEST_TREES: tuple[int, ...] = (8, 3)
 
@@ -24,23 +22,16 @@ class Place(NamedTuple):
 
 
 Members = tuple[int, ...]  # terms, of which at most one fires
-Unions = dict[Members, set[Place]]
+Addends = dict[Members, set[Place]]
 
 
-class Addend(NamedTuple):
-    """A bit that is 1 when one of `terms` fires and none of `unless`."""
-
-    terms: Members
-    unless: Members = ()
-
-
-def choose_addends(plan: Plan) -> dict[Addend, set[Place]]:
+def choose_addends(plan: Plan) -> Addends:
     """The fewest addends that we can find. Every place of each costs about one adder."""
     tries = _SMALLEST_TREES
     if max(Counter(plan.groups).values(), default=0) < min(tries):
         tries = tries[:1]
     choices = [_merged(plan.terms, _digits(plan, smallest_tree)) for smallest_tree in tries]
-    return _cancelled(plan.terms, min(choices, key=lambda unions: sum(map(len, unions.values()))))
+    return min(choices, key=lambda addends: sum(map(len, addends.values())))
 
 
 def _digits(plan: Plan, smallest_tree: int) -> defaultdict[Members, set[Place]]:
@@ -67,9 +58,12 @@ def _digits(plan: Plan, smallest_tree: int) -> defaultdict[Members, set[Place]]:
     return addends
 
 
-def _merged(terms: Sequence[Term], addends: defaultdict[Members, set[Place]]) -> Unions:
+def _merged(terms: Sequence[Term], addends: defaultdict[Members, set[Place]]) -> Addends:
     """Merges addends of one place that exclude each other, and in all else that they share."""
-    lying_at = _by_place(addends)
+    lying_at = defaultdict(list)
+    for members, places in addends.items():
+        for place in places:
+            lying_at[place].append(members)
     for place in sorted(lying_at):
         column = [
             members for members in dict.fromkeys(lying_at[place]) if place in addends[members]
@@ -85,38 +79,6 @@ def _merged(terms: Sequence[Term], addends: defaultdict[Members, set[Place]]) ->
                 for other in common:
                     lying_at[other].append(union)
     return {members: places for members, places in addends.items() if places}
-
-
-def _by_place(unions: Unions) -> defaultdict[Place, list[Members]]:
-    lying_at = defaultdict(list)
-    for members, places in unions.items():
-        for place in places:
-            lying_at[place].append(members)
-    return lying_at
-
-
-def _cancelled(terms: Sequence[Term], unions: Unions) -> dict[Addend, set[Place]]:
-    """Where terms fire only with a shorter one and have its opposite digit, the two are one bit."""
-    lying_at = _by_place(unions)
-    pairs: defaultdict[Addend, set[Place]] = defaultdict(set)
-    for place, column in lying_at.items():
-        opposite = lying_at.get(Place(place.output, -place.digit), [])
-        holding = holders([terms[members[0]] for members in opposite])
-        for members in column:
-            if len(members) > 1:
-                continue
-            shorter = terms[members[0]]
-            for index in islice(set_bits(reduce(and_, map(holding.__getitem__, shorter))), _TRIED):
-                if all(set(shorter).issubset(terms[term]) for term in opposite[index]):
-                    pairs[Addend(members, opposite[index])].add(place)
-    addends = {}
-    for addend, places in sorted(pairs.items(), key=lambda pair: -len(pair[1])):
-        theirs = {Place(output, -digit) for output, digit in unions[addend.unless]}
-        addends[addend] = places & unions[addend.terms] & theirs
-        unions[addend.terms] -= addends[addend]
-        unions[addend.unless] -= {Place(output, -digit) for output, digit in addends[addend]}
-    addends |= {Addend(members): places for members, places in unions.items()}
-    return {addend: places for addend, places in addends.items() if places}
 
 
 def _exclusions(terms: Sequence[Term], block: Sequence[Members]) -> list[int]:

@@ -15,18 +15,12 @@ def set_bits(mask: int) -> Iterator[int]:
         mask &= mask - 1
 
 
-def holders(terms: Sequence[Term]) -> defaultdict[tuple[int, bool], int]:
-    """For each literal, a mask of the terms that hold it."""
-    masks: defaultdict[tuple[int, bool], int] = defaultdict(int)
-    for index, term in enumerate(terms):
-        for literal in term:
-            masks[literal] |= 1 << index
-    return masks
-
-
 def conflicts(terms: Sequence[Term]) -> list[int]:
     """For each term, a mask of the terms that hold the complement of one of its literals."""
-    holding = holders(terms)
+    holding: defaultdict[tuple[int, bool], int] = defaultdict(int)
+    for index, term in enumerate(terms):
+        for literal in term:
+            holding[literal] |= 1 << index
     masks = [0] * len(terms)
     for index, term in enumerate(terms):
         for source, inverted in term:
