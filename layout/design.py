@@ -1,6 +1,7 @@
 """A design as leaf cells joined by nets, before and after it is laid out."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -54,6 +55,10 @@ class Cell:
     def pins(self) -> tuple[str, ...]:
         return self.inputs + self.outputs
 
+    def gate_area(self, pin: int) -> int:
+        """Of the transistors that a pin gates, in square nanometres."""
+        return sum(t.width * t.length for t in self.transistors if t.gate == self.pins[pin])
+
 
 class Instance(NamedTuple):
     cell: Cell
@@ -69,6 +74,11 @@ class Netlist:
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
     instances: tuple[Instance, ...]
+
+    def reconnected(self, nets: Iterable[Iterable[str]]) -> "Netlist":
+        """The same instances with other nets on their pins."""
+        pairs = zip(self.instances, nets, strict=True)
+        return replace(self, instances=tuple(i._replace(nets=tuple(new)) for i, new in pairs))
 
 
 class Site(NamedTuple):

@@ -84,11 +84,10 @@ def taps() -> list[Shape]:
 DIODE_COLUMNS = 2
 
 
-def diode() -> list[Shape]:
-    """A patch of n-diffusion under the lowest track, which drains a long wire during etching."""
-    x, y = PITCH, TRACKS[0]
+def diode(x: int, y: int) -> list[Shape]:
+    """A patch of n-diffusion under a row's outer track, which drains a wire during etching."""
     return [
-        (process.DIFF, Box(x - 210, DIFF_BOTTOM, x + 210, DIFF_TOP)),
+        (process.DIFF, centred(x, y, 420, 300)),
         cut(process.LICON, x, y),
         (process.LI, centred(x, y, 330, process.LI.width)),
         cut(process.MCON, x, y),

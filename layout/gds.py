@@ -20,7 +20,7 @@ def write_gds(macro: Macro, path: str | Path) -> None:
     netlist = macro.netlist
     top = gdstk.Cell(netlist.name)
     leaves = {
-        cell: _drawn(f"{netlist.name}_{cell.name}", cell.shapes)
+        cell: _drawn(f"{netlist.name}_{cell.name}", _with_well(cell))
         for cell in dict.fromkeys(instance.cell for instance in netlist.instances)
     }
     for instance, (box, mirror_x, mirror_y) in zip(netlist.instances, macro.sites, strict=True):
@@ -42,7 +42,7 @@ def write_cell_gds(cell: Cell, path: str | Path) -> None:
     """One leaf cell in a piece of row with taps, with a port for each pin."""
     width = cell.columns * frame.PITCH
     taps = [(layer, box.moved(width, 0)) for layer, box in frame.taps()]
-    shapes = [*cell.shapes, *taps, *frame.implants(0, width), frame.well(0, width + frame.PITCH)]
+    shapes = [*_with_well(cell), *taps, frame.well(width, width + frame.PITCH)]
     pins = []
     for name, (first, *_) in zip(cell.pins, cell.access, strict=True):
         pad = frame.centred(first.x, first.y, frame.PAD_WIDTH, frame.PAD_HEIGHT)
@@ -53,6 +53,12 @@ def write_cell_gds(cell: Cell, path: str | Path) -> None:
         shapes += frame.rail(0, width + frame.PITCH, y)
         pins.append(Pin(name, *shapes[-1]))
     _write(_drawn(cell.name, shapes), [], pins, path)
+
+
+def _with_well(cell: Cell) -> list[frame.Shape]:
+    """Magic tells NMOS from PMOS one cell at a time, so each repeats its row's well and implants."""
+    width = cell.columns * frame.PITCH
+    return [*cell.shapes, *frame.implants(0, width), frame.well(0, width)]
 
 
 def _drawn(name: str, shapes: Iterable[frame.Shape]) -> gdstk.Cell:

@@ -1,0 +1,1 @@
+"""Places cells in rows by simulated annealing."""

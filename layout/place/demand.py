@@ -1,0 +1,63 @@
+"""How much wire a placement asks for, and where."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from modpla.layout.place.anneal import State
+
+BINS = 12  # along each side
+
+
+class Demand(NamedTuple):
+    """Each bin's wire, in bin lengths: the number of wires that cross it. Rows run upwards."""
+
+    horizontal: np.ndarray
+    vertical: np.ndarray
+
+    @property
+    def across(self) -> float:
+        """The horizontal wires that the busier vertical cuts meet."""
+        return float(np.percentile(self.horizontal.sum(axis=0), 75))
+
+    @property
+    def along(self) -> float:
+        """The vertical wires that the busier horizontal cuts meet."""
+        return float(np.percentile(self.vertical.sum(axis=1), 75))
+
+
+def measure_demand(state: State) -> Demand:
+    """Spreads each step of each tour evenly over its bounding box."""
+    stops, nets = state.stops, state.nets
+    size = np.array(
+        [[state.pitch * len(state.segment_of_column)], [state.row_y[0] + state.row_y[-1]]]
+    )
+    points = np.stack([stops["x"], stops["y"]]) / size
+    net = nets[stops["net"]]
+    leaving = np.flatnonzero((net["port"] > 0) & (stops["edge"] == net["edge"]))
+    exits = points[:, leaving]
+    sideways = np.argmin(np.minimum(exits, 1 - exits) * size, axis=0)
+    exits[sideways, np.arange(len(leaving))] = exits[sideways, np.arange(len(leaving))].round()
+
+    starts = np.hstack([points, points[:, leaving]])
+    ends = np.hstack([points[:, stops["next"]], exits])
+    weights = np.concatenate([net["weight"], np.ones(len(leaving))])
+    low = np.clip(np.minimum(starts, ends), 0, 0.999) * BINS
+    high = np.maximum(np.clip(np.maximum(starts, ends), 0, 0.999) * BINS, low + 1e-3)
+    bins = np.arange(BINS)
+    x, y = (np.minimum(high[..., None], bins + 1) - np.maximum(low[..., None], bins)).clip(0)
+    spans = high - low
+    horizontal = np.einsum("ny,nx->yx", y * (weights / spans[1])[:, None], x)
+    vertical = np.einsum("ny,nx->yx", y, x * (weights / spans[0])[:, None])
+    return Demand(horizontal, vertical)
+
+
+def wire_shares(state: State) -> np.ndarray:
+    """The length of wire that each cell answers for."""
+    stops = state.stops
+    following = stops[stops["next"]]
+    steps = np.abs(stops["x"] - following["x"]) + np.abs(stops["y"] - following["y"])
+    halves = (steps + steps[stops["previous"]]) / 2 * state.nets["weight"][stops["net"]]
+    on_cell = stops["pin"] >= 0
+    cells = state.pins["cell"][stops["pin"][on_cell]]
+    return np.bincount(cells, halves[on_cell], len(state.cells))

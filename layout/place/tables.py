@@ -1,0 +1,127 @@
+"""Turns a netlist on a floor into the annealer's arrays."""
+
+from collections.abc import Mapping
+from functools import cache
+
+import numpy as np
+
+from modpla.chip.circuit import Circuit
+from modpla.layout.design import Cell, Netlist, Pin
+from modpla.layout.floor import Floor
+from modpla.layout.frame import HEIGHT, PITCH
+from modpla.layout.place import anneal, tours
+
+LARGEST_NET = 48  # pins; a larger net runs everywhere, wherever its cells are
+X_WEIGHT = 1.25  # horizontal tracks are the scarcer ones
+
+
+def tabulate(
+    circuit: Circuit,
+    netlist: Netlist,
+    floor: Floor,
+    spots: np.ndarray,
+    fixed_pins: Mapping[str, Pin],
+) -> tuple[anneal.State, list[str]]:
+    """Returns the state, and the name of each net that it numbers."""
+    instances = netlist.instances
+    cells = np.zeros(len(instances), anneal.CELL)
+    cells["width"] = [instance.cell.columns for instance in instances]
+    counts = [len(instance.nets) for instance in instances]
+    cells["end_pin"] = np.cumsum(counts)
+    cells["first_pin"] = cells["end_pin"] - counts
+
+    numbers: dict[str, int] = {}
+    pins = np.zeros(sum(counts), anneal.PIN)
+    pins["cell"] = np.repeat(np.arange(len(cells)), counts)
+    pins["offset"] = [offset for instance in instances for offset in _offsets(instance.cell)]
+    pins["net"] = [numbers.setdefault(net, len(numbers)) for i in instances for net in i.nets]
+    pins["signal"] = -1
+    for gate, first in zip(circuit.gates, cells["first_pin"].tolist(), strict=False):
+        pins["signal"][first : first + len(gate.inputs)] = gate.inputs
+
+    anchors = {numbers[name]: pin for name, pin in fixed_pins.items() if name in numbers}
+    stops, nets = _tours(pins, anchors, floor)
+    for port in {*netlist.inputs, *netlist.outputs} & numbers.keys() - fixed_pins.keys():
+        nets["port"][numbers[port]] = 1
+
+    segments, members, segment_of_column = _fill_segments(cells, floor, spots)
+    row_y = (floor.row_centres - floor.margins.bottom) / 1000
+    row_edge = np.minimum(row_y, row_y[-1] + HEIGHT / 2000 - row_y)
+    toll = np.zeros((floor.rows, floor.columns), np.float32)
+    state = anneal.State(
+        *(cells, pins, stops, nets, _swaps(circuit, cells), segments, members, segment_of_column),
+        *(row_y, row_edge, PITCH / 1000 * X_WEIGHT, toll),
+    )
+    anneal.settle(state)
+    return state, list(numbers)
+
+
+@cache
+def _offsets(cell: Cell) -> list[float]:
+    """The router chooses among symmetric pins, so they all count as lying in their midst."""
+    peers = {pin: group for group in cell.symmetric for pin in group}
+    return [
+        float(np.mean([a.x for peer in peers.get(pin, [pin]) for a in cell.access[peer]])) / PITCH
+        for pin in range(len(cell.pins))
+    ]
+
+
+def _tours(
+    pins: np.ndarray, anchors: Mapping[int, Pin], floor: Floor
+) -> tuple[np.ndarray, np.ndarray]:
+    kept = np.flatnonzero(np.bincount(pins["net"])[pins["net"]] <= LARGEST_NET)
+    stops = np.zeros(len(kept) + len(anchors), tours.STOP)
+    stops["net"] = [*pins["net"][kept].tolist(), *anchors]
+    stops["pin"] = [*kept.tolist(), *[-1] * len(anchors)]
+    stops["x"][len(kept) :] = [pin.box.left / 1000 * X_WEIGHT for pin in anchors.values()]
+    stops["y"][len(kept) :] = [(p.box.top - floor.margins.bottom) / 1000 for p in anchors.values()]
+    stops = stops[np.argsort(stops["net"], kind="stable")]
+    pins["stop"] = -1
+    pins["stop"][stops["pin"][stops["pin"] >= 0]] = np.flatnonzero(stops["pin"] >= 0)
+
+    sizes = np.bincount(stops["net"], minlength=pins["net"].max() + 1)
+    nets = np.zeros(len(sizes), tours.NET)
+    nets["end"] = np.cumsum(sizes)
+    nets["start"] = nets["end"] - sizes
+    nets["weight"] = tours.tour_weights(sizes)
+    start, size = nets["start"][stops["net"]], sizes[stops["net"]]
+    for link, step in (("next", 1), ("previous", -1)):
+        stops[link] = start + (np.arange(len(stops)) - start + step) % size
+    return stops, nets
+
+
+def _swaps(circuit: Circuit, cells: np.ndarray) -> np.ndarray:
+    swaps: list[tuple[int, int, int]] = []
+    for group in circuit.swaps:
+        start, end = len(swaps), len(swaps) + len(group)
+        swaps += [(cells["first_pin"][gate] + position, start, end) for gate, position in group]
+    return np.array(swaps, anneal.SWAP)
+
+
+def _fill_segments(
+    cells: np.ndarray, floor: Floor, spots: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Deals the cells out evenly, in the order of their spots: first to rows, then to segments."""
+    bounds = floor.segments
+    segments = np.zeros(floor.rows * len(bounds), anneal.SEGMENT)
+    segments["start"], segments["end"] = np.tile(bounds, (floor.rows, 1)).T
+    segments["row"] = np.arange(len(segments)) // len(bounds)
+    members = np.zeros((len(segments), anneal.MOST_MEMBERS), np.int32)
+    segment_of_column = np.searchsorted(floor.taps[1:-1], np.arange(floor.columns))
+
+    def shares(order: np.ndarray) -> np.ndarray:
+        widths = cells["width"][order]
+        return (np.cumsum(widths) - widths / 2) / max(widths.sum(), 1)
+
+    upwards = np.argsort(spots[:, 1], kind="stable")
+    rows = (shares(upwards) * floor.rows).astype(int)
+    for row, unordered in enumerate(np.split(upwards, np.searchsorted(rows, range(1, floor.rows)))):
+        order = unordered[np.argsort(spots[unordered, 0], kind="stable")]
+        centres = (shares(order) * floor.columns).astype(int)
+        cells["column"][order] = centres - cells["width"][order] // 2
+        cells["segment"][order] = row * len(bounds) + segment_of_column[centres]
+        for cell, segment in zip(order.tolist(), cells["segment"][order].tolist(), strict=True):
+            members[segment, segments["count"][segment]] = cell
+            segments["count"][segment] += 1
+    segments["fill"] = np.bincount(cells["segment"], cells["width"], len(segments))
+    return segments, members, segment_of_column

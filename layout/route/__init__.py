@@ -1,0 +1,1 @@
+"""Routes every net over a grid of tracks, by negotiating congestion."""

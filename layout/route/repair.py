@@ -1,0 +1,245 @@
+"""Reroutes the parts of each net that it shares with another, and keeps the rest."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba.typed import List
+
+from modpla.layout.compiled import helper, inlined, kernel, tight
+from modpla.layout.route.antenna import find_antenna
+from modpla.layout.route.grid import ADRIFT, CLAIMED, MET4, REACHED, TERMINAL
+from modpla.layout.route.search import (
+    MICRONS,
+    NO_GROUP,
+    Graph,
+    Target,
+    distance,
+    group_target,
+    search,
+)
+from modpla.layout.route.terminals import DIODE_GROUP, FAR
+from modpla.layout.route.tree import (
+    REMOVED,
+    Tree,
+    add_edge,
+    edge_claims,
+    find,
+    gather_claims,
+    peel,
+    prune,
+    remove_edge,
+    unite,
+)
+
+WALLED_IN = -1  # in place of a count of conflicts: no path leads to some terminal
+SCRATCH = 32  # more than the accesses of any terminal, and the steps from any node
+ANTENNA_AVERSION = 1.5  # makes a level dearer to a net whose antenna no diode cures
+
+
+class Nets(NamedTuple):
+    starts: np.ndarray  # of each net's part of `wanted` and `anchors`
+    wanted: np.ndarray  # groups
+    anchors: np.ndarray  # the terminal's node that meets each want, or -1
+    wire_costs: np.ndarray  # by net and level
+    is_faulty: np.ndarray  # not routed yet, or to be routed afresh
+    edges: List
+    claims: List
+
+
+@kernel
+def repair_nets(graph: Graph, tree: Tree, nets: Nets, order: np.ndarray, depth: int) -> int:
+    """Gives each net in conflict one turn. Returns the number of conflicts that remain."""
+    nodes = graph.nodes
+    scratch, costs = np.empty(SCRATCH, np.int64), np.empty(SCRATCH, np.float32)
+    for net in order:
+        if not nets.is_faulty[net] and _conflicts(nodes, nets.claims[net]) == 0:
+            continue
+        for node in nets.claims[net]:
+            nodes[node].users -= 1
+            if nodes[node].users:
+                nodes[node].history += graph.settings[0].history_step
+        stumps = _rip_up(graph, tree, nets, net, depth, scratch)
+        if not _reconnect(graph, tree, nets, net, stumps, scratch, costs):
+            return WALLED_IN
+        prune(tree)
+        is_safe = _drain_antennas(graph, tree, nets.wire_costs[net], scratch, costs)
+        nets.is_faulty[net] = not is_safe
+        _store(graph, tree, nets, net)
+    conflicts = nets.is_faulty.sum()
+    for claims in nets.claims:
+        conflicts += _conflicts(nodes, claims)
+    return conflicts
+
+
+@tight
+def _conflicts(nodes: np.ndarray, claims: np.ndarray) -> int:
+    count = 0
+    for node in claims:
+        count += nodes[node].users > 1
+    return count
+
+
+@helper
+def _rip_up(
+    graph: Graph, tree: Tree, nets: Nets, net: int, depth: int, scratch: np.ndarray
+) -> np.ndarray:
+    """Loads a net without its contested edges and `depth` more, and returns the cut ends."""
+    anchors, edges = nets.anchors[nets.starts[net] : nets.starts[net + 1]], nets.edges[net]
+    for edge in range(0 if nets.is_faulty[net] else len(edges)):
+        add_edge(tree, edges[edge, 0], edges[edge, 1])
+    for anchor in anchors:
+        if anchor >= 0:
+            tree.joints[anchor].is_anchor = True
+    prune(tree)  # the diodes go, as they may no longer be needed
+    stumps, cuts = np.empty(2 * len(edges), np.int32), 0
+    for edge in range(tree.counts[0].edges):
+        a, b = np.int64(tree.edges[edge, 0]), np.int64(tree.edges[edge, 1])
+        for index in range(edge_claims(graph, a, b, scratch) if a != REMOVED else 0):
+            if scratch[index] >= 0 and graph.nodes[scratch[index]].users:
+                remove_edge(tree, edge)
+                stumps[cuts], stumps[cuts + 1], cuts = a, b, cuts + 2
+                break
+    for cut in range(cuts):
+        stumps[cut] = peel(tree, stumps[cut], depth)
+    for want, anchor in enumerate(anchors):
+        if anchor >= 0 and tree.joints[anchor].degree == 0:
+            tree.joints[anchor].is_anchor, anchors[want] = False, -1
+    count = 0
+    for stump in stumps[:cuts]:
+        stumps[count], count = stump, count + (tree.joints[stump].degree > 0)
+    return stumps[:count]
+
+
+@inlined
+def _reach(graph: Graph, tree: Tree, node: int) -> None:
+    if not graph.nodes[node].flags & REACHED:
+        graph.nodes[node].flags = graph.nodes[node].flags & ~ADRIFT | REACHED
+        tree.reached[tree.counts[0].reached] = node
+        tree.counts[0].reached += 1
+
+
+@tight
+def _reach_piece(graph: Graph, tree: Tree, kept: int, member: int) -> None:
+    root = find(tree, member)
+    for edge in range(kept):
+        if tree.edges[edge, 0] != REMOVED and find(tree, tree.edges[edge, 0]) == root:
+            _reach(graph, tree, tree.edges[edge, 0])
+            _reach(graph, tree, tree.edges[edge, 1])
+
+
+@tight
+def _set_adrift(graph: Graph, tree: Tree) -> None:
+    for edge in range(tree.counts[0].edges):
+        for end in range(2 if tree.edges[edge, 0] != REMOVED else 0):
+            node = tree.joints[tree.edges[edge, end]].parent = tree.edges[edge, end]
+            graph.nodes[node].flags |= ADRIFT
+    for edge in range(tree.counts[0].edges):
+        if tree.edges[edge, 0] != REMOVED:
+            unite(tree, tree.edges[edge, 0], tree.edges[edge, 1])
+
+
+@tight
+def _add_path(graph: Graph, tree: Tree, node: int) -> int:
+    """Adds the path that a search found, and returns its source."""
+    _reach(graph, tree, node)
+    while graph.nodes[node].origin >= 0:
+        origin = graph.nodes[node].origin
+        add_edge(tree, node, origin)
+        _reach(graph, tree, origin)
+        node = origin
+    return node
+
+
+@helper
+def _reconnect(
+    graph: Graph,
+    tree: Tree,
+    nets: Nets,
+    net: int,
+    stumps: np.ndarray,
+    scratch: np.ndarray,
+    costs: np.ndarray,
+) -> bool:
+    """Grows one piece of the net to the nearest thing that it lacks, until it lacks nothing."""
+    nodes, counts, kept = graph.nodes, tree.counts[0], tree.counts[0].edges
+    first, wants = nets.starts[net], nets.starts[net + 1] - nets.starts[net]
+    anchors = nets.anchors[first : first + wants]
+    targets = [group_target(graph, group) for group in nets.wanted[first : first + wants]]
+    for stump in stumps:
+        x, y, level = np.int64(nodes[stump].x), np.int64(nodes[stump].y), nodes[stump].level
+        targets.append(Target(NO_GROUP, np.int64(1 if level == TERMINAL else level), x, y, x, y))
+    _set_adrift(graph, tree)
+    for edge in range(kept):
+        if counts.reached == 0 and tree.edges[edge, 0] != REMOVED:
+            _reach_piece(graph, tree, kept, tree.edges[edge, 0])
+
+    root = graph.groups[targets[0].group]
+    sources = (graph.first_terminal + np.arange(root.start, root.end)).astype(np.int32)
+    gaps, measured = np.full(len(targets), FAR), 0
+    while True:
+        is_fresh = counts.reached == 0
+        sources = sources if is_fresh else tree.reached[: counts.reached]
+        best = -1
+        for i in range(1 if is_fresh else 0, len(targets)):
+            if anchors[i] < 0 if i < wants else nodes[stumps[i - wants]].flags & ADRIFT != 0:
+                for node in sources[measured:]:
+                    gaps[i] = min(gaps[i], distance(nodes[node], targets[i]))
+                best = i if best < 0 or gaps[i] < gaps[best] else best
+        if best < 0:
+            return True
+        measured, found = counts.reached, -1
+        for radius in (gaps[best] * 9 // 8 + int(graph.settings[0].margin / MICRONS), FAR):
+            if found < 0:
+                wire_costs = nets.wire_costs[net]
+                found = search(
+                    graph, sources, targets[best], radius, wire_costs, MET4, scratch, costs
+                )
+        if found < 0:
+            return False
+        if nodes[found].flags & ADRIFT:
+            _reach_piece(graph, tree, kept, found)
+        else:
+            tree.joints[found].is_anchor, anchors[best] = True, found
+        source = _add_path(graph, tree, found)
+        if is_fresh:
+            tree.joints[source].is_anchor, anchors[0] = True, source
+
+
+@helper
+def _drain_antennas(
+    graph: Graph, tree: Tree, wire_costs: np.ndarray, scratch: np.ndarray, costs: np.ndarray
+) -> bool:
+    """Gathers the net's claims, and ties each antenna to a diode. False if that is no cure."""
+    counts = tree.counts[0]
+    for node in tree.reached[: counts.reached]:
+        if tree.joints[node].degree == 0:
+            graph.nodes[node].flags &= ~REACHED
+    while True:
+        gather_claims(graph, tree, scratch)
+        level, root, is_drained = find_antenna(graph, tree)
+        if level < 0:
+            return True
+        found = -1
+        if not is_drained and graph.groups[DIODE_GROUP].end > graph.groups[DIODE_GROUP].start:
+            claims = tree.claims[: counts.claims]
+            piece = np.array([n for n in claims if tree.joints[n].degree and find(tree, n) == root])
+            target = group_target(graph, DIODE_GROUP)
+            found = search(graph, piece, target, FAR, wire_costs, level, scratch, costs)
+        if found < 0:
+            wire_costs[level] *= ANTENNA_AVERSION
+            return False
+        _add_path(graph, tree, found)
+
+
+@helper
+def _store(graph: Graph, tree: Tree, nets: Nets, net: int) -> None:
+    """Records the net's route, and leaves the tree and the nodes' flags blank for the next."""
+    counts = tree.counts[0]
+    edges = tree.edges[: counts.edges]
+    nets.edges[net] = edges[edges[:, 0] != REMOVED]
+    nets.claims[net] = tree.claims[: counts.claims].copy()
+    for node in nets.claims[net]:
+        graph.nodes[node].users += 1
+        graph.nodes[node].flags &= ~(CLAIMED | REACHED | ADRIFT)
+        tree.joints[node].degree = tree.joints[node].edges = tree.joints[node].is_anchor = 0
+    counts.edges = counts.reached = counts.claims = 0

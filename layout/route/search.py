@@ -1,0 +1,216 @@
+"""A* from the part of a net that is already routed to its next target. Costs are in microns."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from modpla.layout.compiled import inlined, tight
+from modpla.layout.route.grid import (
+    ACCESS,
+    ADRIFT,
+    CLAIMS_NEXT,
+    CLAIMS_PREVIOUS,
+    JOG_NEXT,
+    JOG_PREVIOUS,
+    MET3,
+    NEXT,
+    PREVIOUS,
+    REACHED,
+    RESERVED,
+    TERMINAL,
+    UNIT,
+)
+from modpla.layout.route.terminals import BY_VIA, EDGE_GROUP
+
+MICRONS = UNIT / 1000
+VIA_COST = (0.6, 0.6, 1.4, 1.2)  # by the level below
+JOG_COST = 1.3
+NODE_COST = 0.45
+NO_GROUP = -1
+
+# `search` counts searches, so that no search has to clear the nodes.
+SETTINGS = np.dtype(
+    [("search", "i4"), ("expanded", "i8")]
+    + [(name, "f4") for name in ("crowding", "greed", "history_step", "margin")]
+)
+
+
+class Graph(NamedTuple):
+    nodes: np.ndarray
+    strides: np.ndarray  # the nodes in one track of each level
+    first_access: np.ndarray  # of each node
+    accesses: np.ndarray
+    terminals: np.ndarray
+    first_terminal: int  # its node
+    groups: np.ndarray
+    settings: np.ndarray
+    heap: np.ndarray
+
+
+class Target(NamedTuple):
+    group: int
+    level: int
+    left: int
+    bottom: int
+    right: int
+    top: int
+
+
+@inlined
+def group_target(graph: Graph, group: int) -> Target:
+    row = graph.groups[group]
+    box = np.int64(row.left), np.int64(row.bottom), np.int64(row.right), np.int64(row.top)
+    return Target(np.int64(group), np.int64(row.level), *box)
+
+
+@inlined
+def distance(node: np.record, target: Target) -> int:
+    x, y = np.int64(node.x), np.int64(node.y)
+    if target.group == EDGE_GROUP:
+        return max(min(x - target.left, target.right - x, y - target.bottom, target.top - y), 0)
+    return max(target.left - x, x - target.right, 0) + max(target.bottom - y, y - target.top, 0)
+
+
+@inlined
+def via_claims(nodes: np.ndarray, end: int) -> tuple[int, int]:
+    """The nodes beside one end of a via to or from met3, or -1."""
+    flags = nodes[end].flags
+    return end - 1 if flags & CLAIMS_PREVIOUS else -1, end + 1 if flags & CLAIMS_NEXT else -1
+
+
+@inlined
+def _toll(nodes: np.ndarray, node: int, crowding: float) -> float:
+    if node < 0:
+        return 0.0
+    history = nodes[node].history
+    return history + (NODE_COST + history) * crowding * nodes[node].users
+
+
+@inlined
+def _access_cost(graph: Graph, access: int, crowding: float) -> float:
+    row = graph.accesses[access]
+    via = VIA_COST[1] if graph.terminals[row.terminal].kind == BY_VIA else 0.0
+    return via + _toll(graph.nodes, row.extra, crowding)
+
+
+@inlined
+def _push(heap: np.ndarray, size: int, priority: float, node: int) -> int:
+    key, at = np.int64(min(priority * 256, 2e9)) << 32 | node, size
+    while at > 0 and heap[(at - 1) >> 1] > key:
+        heap[at] = heap[(at - 1) >> 1]
+        at = (at - 1) >> 1
+    heap[at] = key
+    return size + 1
+
+
+@inlined
+def _pop(heap: np.ndarray, size: int) -> int:
+    node, key, at = heap[0] & 0xFFFFFFFF, heap[size - 1], 0
+    while 2 * at + 2 < size:
+        child = 2 * at + 1 + (heap[2 * at + 2] < heap[2 * at + 1])
+        if heap[child] >= key:
+            break
+        heap[at], at = heap[child], child
+    heap[at] = key
+    return node
+
+
+@inlined
+def _is_goal(graph: Graph, terminal: int, target: Target) -> bool:
+    flags = graph.nodes[graph.first_terminal + terminal].flags
+    is_wanted = graph.terminals[terminal].group == target.group and flags & REACHED == 0
+    return is_wanted or flags & ADRIFT != 0
+
+
+@tight
+def search(
+    graph: Graph,
+    sources: np.ndarray,
+    target: Target,
+    radius: int,
+    wire_costs: np.ndarray,
+    top_level: int,
+    steps: np.ndarray,
+    step_costs: np.ndarray,
+) -> int:
+    """Returns the node that it found, whose `origin` leads back to a source, or else -1.
+
+    It ends at a terminal of the target's group, or on any piece of the net that is adrift. It
+    stays within `radius` of the target. `steps` and `step_costs` are scratch space.
+    """
+    nodes, heap, settings = graph.nodes, graph.heap, graph.settings[0]
+    settings.search += 2
+    opened, closed = settings.search, settings.search + 1
+    crowding, greed = settings.crowding, settings.greed * MICRONS
+    size = 0
+    for source in sources:
+        start = nodes[source]
+        remaining = distance(start, target)
+        if remaining <= radius:
+            start.cost = 0 if start.flags & REACHED else _toll(nodes, source, crowding)
+            start.search, start.origin = opened, -1
+            size = _push(heap, size, start.cost + greed * remaining, source)
+
+    while 0 < size < len(heap) - len(steps):
+        node = _pop(heap, size)
+        size -= 1
+        here = nodes[node]
+        if here.search == closed:
+            continue
+        here.search = closed
+        settings.expanded += 1
+        level, flags, count = here.level, here.flags, 0
+        if flags & ADRIFT or (level == TERMINAL and here.origin >= 0):
+            return node
+        if level == TERMINAL:
+            terminal = graph.terminals[node - graph.first_terminal]
+            for access in range(terminal.start, terminal.end):
+                steps[count] = graph.accesses[access].node
+                step_costs[count] = _access_cost(graph, access, crowding)
+                count += 1
+        elif not flags & RESERVED or here.origin < 0 or here.origin >= graph.first_terminal:
+            for flag, step in ((NEXT, 1), (PREVIOUS, -1)):
+                if flags & flag:
+                    there = nodes[node + step]
+                    length = np.int64(there.x) - here.x + np.int64(there.y) - here.y
+                    steps[count], step_costs[count] = node + step, abs(length) * wire_costs[level]
+                    count += 1
+            for flag, step in ((JOG_NEXT, 1), (JOG_PREVIOUS, -1)):
+                if flags & flag:
+                    steps[count], step_costs[count] = node + step * graph.strides[level], JOG_COST
+                    count += 1
+            for other, lower in ((here.up, np.int64(level)), (here.down, np.int64(level) - 1)):
+                if other >= 0 and lower < top_level:
+                    cost = VIA_COST[lower]
+                    if lower >= MET3 - 1:
+                        for claim in via_claims(nodes, node) + via_claims(nodes, other):
+                            cost += _toll(nodes, claim, crowding)
+                    steps[count], step_costs[count] = other, cost
+                    count += 1
+        access = graph.first_access[node] if flags & ACCESS else -1
+        while access >= 0:
+            if _is_goal(graph, graph.accesses[access].terminal, target):
+                steps[count] = graph.first_terminal + graph.accesses[access].terminal
+                step_costs[count] = _access_cost(graph, access, crowding)
+                count += 1
+            access = graph.accesses[access].next
+
+        for index in range(count):
+            step = steps[index]
+            there = nodes[step]
+            if there.search == closed or there.flags & REACHED:
+                continue
+            if there.flags & RESERVED and level != TERMINAL and not there.flags & ADRIFT:
+                owner = graph.accesses[graph.first_access[step]].terminal
+                if not _is_goal(graph, owner, target):
+                    continue
+            cost = here.cost + step_costs[index] + _toll(nodes, step, crowding)
+            if there.search == opened and there.cost <= cost:
+                continue
+            remaining = distance(there, target)
+            if remaining <= radius:
+                there.search, there.cost, there.origin = opened, cost, node
+                if there.level != TERMINAL:
+                    cost += greed * remaining + 0.8 * abs(np.int64(there.level) - target.level)
+                size = _push(heap, size, cost, step)
+    return -1

@@ -1,0 +1,191 @@
+"""Draws routes: one rectangle for each run along a track, and the pads, jogs and vias."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+import numpy as np
+
+from modpla.layout import frame, process
+from modpla.layout.design import Box, Pin
+from modpla.layout.process import CONDUCTORS, CUTS, Layer
+from modpla.layout.route.grid import LI, MET1, MET2, MET3, MET4, THICK_WIDTH, VIA2_PAD
+from modpla.layout.route.router import Routes
+from modpla.layout.route.terminals import AT_DIODE, AT_EDGE, AT_FIXED_PIN, BY_VIA, ON_METAL
+
+WIDTHS = (process.LI.width, process.MET1.width, process.MET2.width, THICK_WIDTH, THICK_WIDTH)
+PAD = (frame.PAD_WIDTH, frame.PAD_HEIGHT)
+THICK_PAD = (THICK_WIDTH, THICK_WIDTH)
+# The metal below and above each kind of cut.
+VIA_PADS = (
+    ((WIDTHS[LI], WIDTHS[LI]), PAD),
+    (PAD, PAD),
+    (VIA2_PAD, THICK_PAD),
+    ((380, THICK_WIDTH), THICK_PAD),
+)
+SHORTEST_MET3 = 730  # for its minimum area
+PORT_REACH = {MET2: 70, MET3: 230}  # past the second node from the edge
+
+
+class Drawing:
+    """Rows of (left, bottom, right, top, net) by layer, the ports' pins and the diodes' spots."""
+
+    def __init__(self, routes: Routes, fixed_pins: Mapping[str, Pin]) -> None:
+        self.routes = routes
+        self.boxes: dict[Layer, list[np.ndarray]] = defaultdict(list)
+        self.pins: list[Pin] = []
+        self.diodes: list[tuple[int, int, int]] = []  # x, y and net
+        self._ends: list[np.ndarray] = []  # what the runs must cover: a box and its run
+
+        claims = np.concatenate(routes.claims)
+        nets = np.repeat(np.arange(len(routes.claims)), [len(claims) for claims in routes.claims])
+        order = np.argsort(claims)[: np.count_nonzero(claims < routes.graph.first_terminal)]
+        self._nodes, self._nets = claims[order], nets[order]
+        self._levels = routes.graph.nodes["level"][self._nodes]
+        self._xs, self._ys, is_first = self._locate()
+        breaks = (np.diff(self._nodes) != 1) | (np.diff(self._nets) != 0) | is_first[1:]
+        self._runs = np.concatenate([[0], np.cumsum(breaks)])
+
+        edges = np.concatenate(routes.edges)
+        to_terminal = edges[:, 1] >= routes.graph.first_terminal
+        lower, upper = self._nodes.searchsorted(edges[~to_terminal].T)
+        self._draw_vias(lower, upper)
+        self._draw_jogs(lower, upper)
+        self._draw_accesses(edges[to_terminal], fixed_pins)
+        self._draw_runs()
+
+    def _locate(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        located = []
+        for level, plane in enumerate(self.routes.planes):
+            track, stop = np.divmod(
+                self._nodes[self._levels == level] - plane.first, len(plane.stops)
+            )
+            across, along = plane.tracks[track], plane.stops[stop]
+            located.append(
+                (*((along, across) if plane.is_horizontal else (across, along)), stop == 0)
+            )
+        xs, ys, is_first = map(np.concatenate, zip(*located, strict=True))
+        return xs, ys, is_first
+
+    def _add(self, layer: Layer, boxes: np.ndarray, at: np.ndarray) -> None:
+        """`at` holds, for each box, the index of a node of its net."""
+        self.boxes[layer].append(np.column_stack([boxes, self._nets[at]]))
+
+    def _end(self, at: np.ndarray, boxes: np.ndarray) -> None:
+        self._ends.append(np.column_stack([boxes, at]))
+
+    def _draw_vias(self, lower: np.ndarray, upper: np.ndarray) -> None:
+        for level, cut in enumerate(CUTS):
+            is_via = (self._levels[lower] == level) & (self._levels[upper] == level + 1)
+            below, above = lower[is_via], upper[is_via]
+            x = self._xs[above if level == MET3 else below]
+            y = self._ys[above if level == MET2 else below]
+            self._add(cut, _centred(x, y, cut.width, cut.width), below)
+            for at, pad in zip((below, above), VIA_PADS[level], strict=True):
+                self._end(at, _centred(x, y, *pad))
+
+    def _draw_jogs(self, lower: np.ndarray, upper: np.ndarray) -> None:
+        is_jog = (self._levels[lower] == self._levels[upper]) & (
+            self._runs[lower] != self._runs[upper]
+        )
+        ends = np.stack([lower[is_jog], upper[is_jog]])
+        # A second jog between two runs would close a hole too small to make.
+        ends = ends[:, np.unique(self._runs[ends], axis=1, return_index=True)[1]]
+        for level in (LI, MET1, MET2):
+            one, two = ends[:, self._levels[ends[0]] == level]
+            width = WIDTHS[level]
+            first, last = (_centred(self._xs[at], self._ys[at], width, width) for at in (one, two))
+            self._add(CONDUCTORS[level], np.hstack([first[:, :2], last[:, 2:]]), one)
+            for at in (one, two):
+                self._end(at, _centred(self._xs[at], self._ys[at], *VIA_PADS[level != LI][0]))
+
+    def _draw_accesses(self, edges: np.ndarray, fixed_pins: Mapping[str, Pin]) -> None:
+        graph = self.routes.graph
+        terminals = graph.first_terminal + graph.accesses["terminal"].astype(np.int64)
+        keys = edges[:, 0].astype(np.int64) << 32 | edges[:, 1]
+        is_used = np.isin(graph.accesses["node"].astype(np.int64) << 32 | terminals, keys)
+        kinds = graph.terminals["kind"][graph.accesses["terminal"]]
+        # The pads of an output's met2 count even where no route meets them: notches get filled.
+        is_bridge = (kinds == ON_METAL) & (graph.accesses["level"] == MET2)
+        is_used |= is_bridge & np.isin(terminals, edges[:, 1])
+        used, kinds, is_bridge = graph.accesses[is_used], kinds[is_used], is_bridge[is_used]
+        at, x, y = self._nodes.searchsorted(used["node"]), used["x"], used["y"]
+
+        padded = is_bridge | (kinds == BY_VIA) | (kinds == AT_DIODE)
+        self._end(at[padded], _centred(x[padded], y[padded], *PAD))
+        bare = (kinds == ON_METAL) & ~is_bridge
+        self._end(at[bare], _centred(x[bare], y[bare], WIDTHS[MET1], WIDTHS[MET1]))
+        via = kinds == BY_VIA
+        self._add(process.VIA1, _centred(x[via], y[via], *[process.VIA1.width] * 2), at[via])
+        self._add(process.MET1, _centred(x[via], y[via], *PAD), at[via])
+        self.diodes = np.column_stack([x, y, self._nets[at]])[kinds == AT_DIODE].tolist()
+
+        for index in np.flatnonzero((kinds == AT_EDGE) | (kinds == AT_FIXED_PIN)).tolist():
+            name, node = self.routes.names[self._nets[at[index]]], at[index : index + 1]
+            if kinds[index] == AT_EDGE:
+                self.pins.append(
+                    Pin(name, CONDUCTORS[used[index]["level"]], self._port(used[index]))
+                )
+                self._end(node, np.array([self.pins[-1].box]))
+            else:
+                self._reach_fixed_pin(node, fixed_pins[name].box)
+
+    def _port(self, access: np.record) -> Box:
+        level, inner = int(access["level"]), self._nodes.searchsorted(access["extra"])
+        edge, half = np.array([access["x"], access["y"]]), WIDTHS[level] // 2
+        tip = np.array([self._xs[inner], self._ys[inner]])
+        tip += np.sign(tip - edge) * PORT_REACH[level]
+        sideways = half * (tip == edge)
+        return Box(
+            *(np.minimum(edge, tip) - sideways).tolist(),
+            *(np.maximum(edge, tip) + sideways).tolist(),
+        )
+
+    def _reach_fixed_pin(self, at: np.ndarray, pin: Box) -> None:
+        corner = _centred(self._xs[at], np.array([pin.bottom + THICK_WIDTH // 2]), *THICK_PAD)
+        self._end(at, corner)
+        left, bottom, right, top = corner[0]
+        self._add(
+            process.MET4, np.array([[min(left, pin.left), bottom, max(right, pin.right), top]]), at
+        )
+
+    def _draw_runs(self) -> None:
+        ends = np.concatenate(self._ends)
+        for level, plane in enumerate(self.routes.planes):
+            layer, here = CONDUCTORS[level], ends[self._levels[ends[:, 4]] == level]
+            low, high = (0, 2) if plane.is_horizontal else (1, 3)
+            here = np.unique(here, axis=0)
+            here = here[np.lexsort((here[:, low], self._runs[here[:, 4]]))]
+            if not len(here):
+                continue
+            pads, at = here[:, :4], here[:, 4]
+            starts = np.flatnonzero(np.diff(self._runs[at], prepend=-1))
+            first = at[starts]
+            shortest = SHORTEST_MET3 if level == MET3 else WIDTHS[level]
+            runs = _centred(self._xs[first], self._ys[first], WIDTHS[level], WIDTHS[level])
+            runs[:, low] = np.minimum.reduceat(pads[:, low], starts)
+            runs[:, high] = np.maximum.reduceat(pads[:, high], starts)
+            if level == MET3:
+                is_short = runs[:, high] - runs[:, low] < shortest
+                stops = self._xs[first][is_short]
+                runs[is_short, low] = np.minimum(runs[is_short, low], stops - shortest // 2)
+                runs[is_short, high] = np.maximum(runs[is_short, high], stops + shortest // 2)
+            self._add(layer, runs, first)
+            if level in (MET1, MET2):
+                is_pad = pads[:, 3 - low] - pads[:, 1 - low] > WIDTHS[level]
+                self._add(layer, pads[is_pad], at[is_pad])
+                if level == MET2:
+                    self._fill_notches(pads[is_pad], at[is_pad])
+
+    def _fill_notches(self, pads: np.ndarray, at: np.ndarray) -> None:
+        """Between the pads of one met2 run, which are in order."""
+        apart = self._runs[at] << 32  # keeps each run's pads far above those of the last
+        gaps = (pads[:, 1] + apart)[1:] - np.maximum.accumulate(pads[:, 3] + apart)[:-1]
+        notches = np.flatnonzero((gaps > 0) & (gaps < process.MET2.space))
+        top, at = pads[notches + 1, 1], at[notches + 1]
+        fills = _centred(self._xs[at], top, VIA2_PAD[0], 0)
+        fills[:, 1] -= gaps[notches]
+        self._add(process.MET2, fills, at)
+
+
+def _centred(x: np.ndarray, y: np.ndarray, width: int, height: int) -> np.ndarray:
+    return np.column_stack([x - width // 2, y - height // 2, x + width // 2, y + height // 2])
