@@ -1,6 +1,7 @@
 """What the cells of a table mean: numbers, categories, and marks for a missing value."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
@@ -19,7 +20,9 @@ def number_in(cell: Any) -> float | None:
     """The cell's number, NaN if it is missing, or None if it holds other text."""
     if isinstance(cell, int | float | np.number | np.bool_) and not np.iscomplexobj(cell):
         return float(cell)
-    text = " ".join(str(cell).casefold().replace("\N{MINUS SIGN}", "-").split())
+    text = _plain(cell).casefold().replace("\N{MINUS SIGN}", "-")
+    if text.endswith((")", "-")):  # as accounts write a negative number
+        text = re.sub(r"^\(([\d.]+)\)$|^([\d.]+)-$", r"-\1\2", text)
     if match := NUMBER.fullmatch(text):
         return float(match[1])
     return np.nan if text in NO_NUMBER else TRUTH.get(text)
@@ -27,7 +30,7 @@ def number_in(cell: Any) -> float | None:
 
 def category_of(cell: Any) -> str:
     """One spelling for the ways to type a category. Missing is the empty text."""
-    text = " ".join(str(cell).split())
+    text = _plain(cell)
     if text.casefold() in MISSING:
         return ""
     if re.fullmatch(r"[-+]?\d+(\.0*)?", text):
@@ -47,7 +50,7 @@ def usual_spellings(categories: Iterable[tuple[str, int]]) -> dict[str, str]:
 
 def name_key(name: Any) -> str:
     """Column names match whatever their case, and whether spaces or underscores part words."""
-    return "_".join(str(name).casefold().split())
+    return _plain(name).casefold().replace(" ", "_")
 
 
 def distinct(column: pd.Series) -> tuple[np.ndarray, list[Any]]:
@@ -58,6 +61,10 @@ def distinct(column: pd.Series) -> tuple[np.ndarray, list[Any]]:
 
 def place_of(column: pd.Series, row: int) -> str:
     return f"{column.index.name or 'row'} {column.index[row]}, column {column.name!r}"
+
+
+def _plain(cell: Any) -> str:
+    return " ".join(unicodedata.normalize("NFKC", str(cell)).split())
 
 
 def _is_word(text: str) -> bool:

@@ -29,6 +29,11 @@ class Pla:
     values: np.ndarray  # cubes by outputs, of those and TILDE
     lines: np.ndarray  # where each cube starts
 
+    @property
+    def is_partial(self) -> bool:
+        """Whether both ones and zeros are listed, so that all else is free."""
+        return "f" in self.kind and "r" in self.kind
+
 
 def looks_like_pla(head: bytes) -> bool:
     return bool(re.search(rb"(?im)(^|\r|\xbf)[ \t]*\.i[ \t]+\d+[ \t]*(#|\r|$)", head))

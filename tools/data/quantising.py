@@ -1,5 +1,6 @@
 """Chooses the input bits that a trainer may pick from, for a table or for images."""
 
+import re
 from math import prod
 
 import numpy as np
@@ -60,11 +61,14 @@ def _within_limit(tests: list[Test]) -> tuple[Test, ...]:
 
 
 def _holds_numbers(cells: pd.Series) -> bool:
-    """True also for many numbers with a little text, which is then refused as a likely slip."""
+    """True also for many numbers with a little text or a unit, which are then refused."""
     if cells.dtype.kind in "biuf":
         return True
     codes, values = distinct(cells)
     is_text = np.array([number_in(value) is None for value in values])
+    units = {re.sub(r"^[-+]?[\d.,]+", "0", str(v)) for v in np.array(values, object)[is_text]}
+    if len(units) == 1 and is_text.sum() > 16:
+        return True
     return not is_text.any() or ((~is_text).sum() > 16 and is_text[codes].mean() < 0.1)
 
 

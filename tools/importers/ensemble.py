@@ -199,7 +199,7 @@ class _Rounder:
         """The unrounded model's class for each vector, and by how much it wins."""
         scores = Model(self.terms, self._scores).scores(pack_rows(vectors))
         ranked = np.sort(scores, axis=0)
-        return scores.argmax(axis=0), ranked[-1] - ranked[-2]
+        return np.argmax(scores, axis=0), ranked[-1] - ranked[-2]
 
     def network(self, bits: int, name: str, encoding: Encoding, labels: Any) -> Network:
         weights = self.weights(bits)

@@ -17,7 +17,7 @@ from modpla.tools.data.pla import DASH, ONE, ZERO, Pla
 from modpla.tools.learn.bits import pack_rows
 from modpla.tools.learn.cost import TERM
 
-MOST_LISTED_INPUTS = 20
+MOST_LISTED_INPUTS, MOST_TRANSFORMED_INPUTS = 20, 16
 MOST_CUBES_TO_SPLIT = 1500
 Cube = tuple[int, int]  # masks of the inputs that must be 1, and of those that must be 0
 
@@ -28,11 +28,13 @@ def from_pla(pla: Pla, name: str, modulus: int | None = None) -> Network:
         raise InputError(f"there are {len(pla.cubes):,} cubes, but the limit is {2 * MOST_TERMS:,}")
     if modulus is not None:
         return from_truth_table(name, pla.input_names, pla.output_names, *_table(pla), modulus)
-    if {"f", "r"} <= set(pla.kind):
+    if pla.is_partial:
         _refuse_contradictions(pla)
     # Each form is taken for all outputs or none, so that they go on sharing their terms.
     forms = zip(*(_forms(pla, values) for values in pla.values.T), strict=False)
     sums = min(forms, key=_columns)
+    if len(pla.input_names) <= MOST_TRANSFORMED_INPUTS:
+        sums = min(sums, _reed_muller(pla, _columns(sums)) or sums, key=_columns)
     return threshold_network(name, pla.input_names, (), pla.output_names, sums, {})
 
 
@@ -51,11 +53,24 @@ def _forms(pla: Pla, values: np.ndarray) -> Iterator[ModularSum]:
     else:
         modulus = max(4, 1 << (2 * (most - 1 + 2 * lists_zeros) - 1).bit_length())
         step, bias = (-1, modulus // 4) if lists_zeros else (1, modulus // 4 - 1)
-        weights = Counter({(): bias})
+        weights: Counter[Term] = Counter({(): bias})
         weights.update({_term(_cube(cube)): step for cube in cubes})
         yield (counted := ModularSum(modulus, weights))
     pieces = _disjoint(list(map(_cube, cubes))) if most > 1 else None
     yield counted if pieces is None else _parity(pieces, lists_zeros)
+
+
+def _reed_muller(pla: Pla, columns: int) -> tuple[ModularSum, ...] | None:
+    """Each output as a XOR of uncomplemented terms, unless that surely takes more columns."""
+    table = (_truth_table(pla) == 1).reshape(-1, len(pla.output_names))
+    for axis in range(len(pla.input_names)):
+        halves = table.reshape(1 << axis, 2, -1)
+        halves[:, 1] ^= halves[:, 0]
+    if table.sum() * XOR.columns > columns:
+        return None
+    shape = (2,) * len(pla.input_names)
+    products = (np.argwhere(column.reshape(shape)) for column in table.T)
+    return tuple(_parity([(_cube(ones)[0], 0) for ones in rows], 0) for rows in products)
 
 
 def _parity(cubes: list[Cube], bias: int) -> ModularSum:
@@ -140,17 +155,23 @@ def _refuse_contradictions(pla: Pla) -> None:
 
 def _table(pla: Pla) -> tuple[np.ndarray, np.ndarray]:
     """The vectors that the file specifies, and each output's value for them."""
-    is_partial = {"f", "r"} <= set(pla.kind)
-    if is_partial and not (pla.cubes == DASH).any():
+    if pla.is_partial and not (pla.cubes == DASH).any():
         return pla.cubes, np.where(pla.values <= ONE, pla.values.astype(int), DONT_CARE)
     width = len(pla.input_names)
     if width > MOST_LISTED_INPUTS:
         raise InputError(
             f"a modulus needs the truth table, so at most {MOST_LISTED_INPUTS} inputs, not {width}"
         )
-    if is_partial:
+    if pla.is_partial:
         _refuse_contradictions(pla)
-    unlisted = DONT_CARE if is_partial else pla.kind in ("r", "dr")
+    vectors = all_vectors(width)
+    return vectors, _truth_table(pla)[tuple(vectors.T)]
+
+
+def _truth_table(pla: Pla) -> np.ndarray:
+    """An axis for each input, and one for the outputs."""
+    width = len(pla.input_names)
+    unlisted = DONT_CARE if pla.is_partial else pla.kind in ("r", "dr")
     table = np.full((2,) * width + (len(pla.output_names),), unlisted, np.int8)
     for symbol, letter, value in ((ZERO, "r", 0), (ONE, "f", 1), (DASH, "d", DONT_CARE)):
         for cube, values in zip(pla.cubes.tolist(), pla.values == symbol, strict=True):
@@ -159,5 +180,4 @@ def _table(pla: Pla) -> tuple[np.ndarray, np.ndarray]:
                 part[..., values] = value
             elif pla.kind == "esop" and symbol == ONE:
                 part[..., values] ^= 1
-    vectors = all_vectors(width)
-    return vectors, table[tuple(vectors.T)]
+    return table

@@ -7,15 +7,20 @@ from typing import Any
 
 import numpy as np
 from numba import int64, njit
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 from numba.extending import intrinsic
 
 ONES = np.uint64(2**64 - 1)
 
 
 @intrinsic
-def popcount(context: Any, word: Any) -> Any:
+def _popcount(context: Any, word: Any) -> Any:
     return int64(word), lambda context, builder, signature, words: builder.ctpop(words[0])
+
+
+# Numba supplies the first argument of an intrinsic, which a type checker cannot know.
+popcount: Any = _popcount
+trailing_zeros: Any = numbers.trailing_zeros
 
 
 def pack_rows(vectors: np.ndarray) -> np.ndarray:

@@ -68,7 +68,8 @@ class Booster:
             weights[self._random.choice(self._outputs)] = self._random.choice([-4, -2, 2, 4])
             queue.append((NO_TERM, weights))
         for index in self._random.permutation(len(queue)):
-            self._revise(batch, *queue[index], draw_size)
+            term, weights = queue[index]
+            self._revise(batch, term, weights, draw_size)
 
     def _revise(self, batch: Batch, term: np.ndarray, weights: np.ndarray, draw_size: int) -> None:
         """Find the best literals for these weights, then the best weights, or drop the term."""
@@ -107,7 +108,7 @@ class Booster:
             hope = -slope * steps - curvature * steps**2 / 2 - outlay
             hope[np.abs(steps) > np.maximum(4, np.abs(present))] = 0  # beyond Newton's reach
             best = np.unravel_index(hope.argmax(), hope.shape)
-            output, step = outputs[best[0]], steps[best]
+            output, step = int(outputs[best[0]]), int(steps[best])
             if hope[best] <= 0 or batch.step_gain(fired, output, step) <= outlay[best]:
                 break
             change = np.zeros_like(weights)

@@ -1,5 +1,7 @@
 """The softmax loss of integer scores on a batch of samples, kept up to date as terms change."""
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -47,7 +49,7 @@ class Batch:
     def step_gain(self, samples: np.ndarray, output: int, step: int) -> float:
         """The loss saved by moving one class's score on the samples."""
         chances = self.chances[output]
-        return _step_gain(chances, self.classes, self.importance, samples, output, step)
+        return float(_step_gain(chances, self.classes, self.importance, samples, output, step))
 
 
 def chances_of(scores: np.ndarray) -> np.ndarray:
@@ -79,9 +81,9 @@ def _softmax(scores: np.ndarray, chances: np.ndarray, samples: np.ndarray) -> No
 
 
 @njit(cache=True, fastmath=True, error_model="numpy", inline="always")
-def _log(value: float) -> float:
+def _log(value: Any) -> np.float32:
     """A logarithm good to 1e-5 that the compiler can vectorise, which the C library's is not."""
-    bits = np.float32(max(value, np.float32(1e-7))).view(np.int32)  # type: ignore[call-overload]
+    bits = np.float32(max(value, np.float32(1e-7))).view(np.int32)
     exponent = np.int32(bits - 0x3F3504F3) >> 23  # leaves a mantissa within sqrt(2) of 1
     mantissa = np.int32(bits - (exponent << 23)).view(np.float32)
     z = (mantissa - np.float32(1)) / (mantissa + np.float32(1))
@@ -137,7 +139,7 @@ def _step_gain(
     samples: np.ndarray,
     output: int,
     step: int,
-) -> float:
+) -> np.float32:
     logit, change = np.float32(LOGIT * step), np.float32(np.expm1(LOGIT * step))
     gain = np.float32(0)
     for sample in samples:

@@ -120,6 +120,6 @@ def _best_arc(
 def _without_idle_terms(
     readout: Readout, products: list[tuple[int, ...]], modulus: int, weights: np.ndarray
 ) -> Residues:
-    kept = [t for t, busy in enumerate(weights.any(axis=1)) if busy or t == 0]
+    kept = [t for t, row in enumerate(weights) if row.any() or t == 0]
     terms = [tuple(map(Literal, products[t])) for t in kept]
     return Residues(readout, terms, [modulus] * weights.shape[1], weights[kept])

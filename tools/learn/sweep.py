@@ -54,7 +54,7 @@ def sweep(
 
 def save_sweep(results: dict[float, Training], folder: str | Path) -> None:
     """Write each network, the figures as `sweep.csv`, and their plot as `sweep.png`."""
-    with staged_folder(folder) as stage:
+    with staged_folder(folder, "sweep") as stage:
         with open(stage / "sweep.csv", "w", newline="", encoding="utf-8") as file:
             table = csv.writer(file)
             table.writerow(["network", "max_area_um2", "area_um2", "terms", "held_out_accuracy"])

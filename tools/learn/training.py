@@ -223,7 +223,7 @@ class _Task:
         images = self._samples.images()
         images = images.reshape(*images.shape[:3], -1)
         low = np.float32(images.min())
-        cuts = np.array(sorted({test.above for test in self._encoding.inputs}), np.float32) - low
+        cuts = np.array([test.above for test in self._encoding.inputs if test.column == 0], np.float32) - low
 
         def rows(chosen: np.ndarray, random: np.random.Generator) -> np.ndarray:
             parts = np.array_split(chosen, 1 + len(chosen) * images[0].size // 2**19)
