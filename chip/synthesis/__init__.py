@@ -1,5 +1,7 @@
 """Turns a network into a small circuit of rows and gates."""
 
+from functools import partial, reduce
+
 from modpla.chip.circuit import Circuit, Region
 from modpla.chip.network import Network, Readout
 from modpla.chip.synthesis.addends import choose_addends
@@ -17,18 +19,21 @@ def synthesise(network: Network) -> Circuit:
     """The circuit that computes a network."""
     plan = plan_sums(network)
     build = Builder()
+    words = add_up(build, plan)
+    build.region = Region.READOUT
+    return build.finish(network.name, len(network.inputs), _read_out(build, network, plan, words))
+
+
+def add_up(build: Builder, plan: Plan) -> list[list[int]]:
+    """Makes the rows and the adders, and returns the bits of each word of the plan."""
     heaps = _fill_heaps(build, plan)
     share_adders(build, [heap.columns for heap in heaps])
     tops = [heap.columns[-1] for heap in heaps if heap.columns]
     share_pairs(build, tops, build.xor, _USES_OF_SHARED_XOR)
-    words = []
-    for heap, word in zip(heaps, plan.words, strict=True):
-        bits = compress(build, heap)
-        for step in word.steps:
-            bits = _divide(build, bits, step)
-        words.append(bits)
-    build.region = Region.READOUT
-    return build.finish(network.name, len(network.inputs), _read_out(build, network, plan, words))
+    return [
+        reduce(partial(_divide, build), word.steps, compress(build, heap))
+        for heap, word in zip(heaps, plan.words, strict=True)
+    ]
 
 
 def _fill_heaps(build: Builder, plan: Plan) -> list[Heap]:

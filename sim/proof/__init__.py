@@ -1,17 +1,22 @@
 """Proves, for all inputs, that the transistors extracted from a layout compute a network."""
 
+from contextlib import suppress
+
+import numpy as np
+
 from modpla.chip.network import Network
-from modpla.chip.synthesis.addends import choose_addends
+from modpla.chip.synthesis import add_up
+from modpla.chip.synthesis.builder import Builder
 from modpla.chip.synthesis.plan import Plan, Word, plan_sums
 from modpla.layout.transistors import Extracted
-from modpla.sim.mismatches import SHOWN
 from modpla.sim.proof.algebra import Algebra, Search
 from modpla.sim.proof.cells import read_logic
 from modpla.sim.proof.claims import check_plan
 from modpla.sim.proof.errors import Unproved
 from modpla.sim.proof.findings import Findings
-from modpla.sim.proof.logic import TRUE, Logic
+from modpla.sim.proof.logic import TRUE, Logic, truth_columns
 from modpla.sim.proof.readout import find_misreading
+from modpla.sim.vectors import directed_vectors
 
 
 def prove(network: Network, extracted: Extracted) -> list[str]:
@@ -24,34 +29,44 @@ def prove(network: Network, extracted: Extracted) -> list[str]:
 
 def _prove(network: Network, extracted: Extracted) -> list[str]:
     reading = read_logic(extracted, len(network.inputs), network.y_width)
-    logic = reading.logic
     plan = plan_sums(network)
     meanings = check_plan(network, plan)
-    terms = _add_terms(logic, plan)
-    algebra = Algebra(logic)
-    searches = [_find_word(algebra, terms, word) for word in plan.words]
-    # A bit that was not found may take any value, which is harmless if `y` does not need it.
-    places = [[bits or {logic.free()} for bits in search.places] for search in searches]
-    misreading = find_misreading(network, logic, reading.y, places, meanings)
+    algebra, searches = _find_words(reading.logic, plan)
+    misreading = find_misreading(network, reading, searches, meanings, words_are_free=True)
     if misreading is None:
         return []
+
     findings = Findings(network, extracted, reading)
-    stuck = [(output, search) for output, search in enumerate(searches) if not all(search.places)]
-    lines = [
-        line
-        for output, search in stuck[:SHOWN]
-        for line in findings.wrong_sum(output, len(search.words[0]), algebra.nearest(search.rest))
-    ]
-    lines = list(dict.fromkeys(lines)) or [findings.wrong_readout(misreading)]
-    return lines + findings.counterexamples()
+    counterexample = findings.counterexample(directed_vectors(network))
+    if not counterexample:
+        # The layout may be right although it lacks adders that `y` does not depend on.
+        _add_whole_adders(reading.logic, plan)
+        _, whole = _find_words(reading.logic, plan)
+        with suppress(Unproved):
+            real = find_misreading(network, reading, whole, meanings, words_are_free=False)
+            if real is None:
+                return []
+            counterexample = findings.counterexample(np.array([real.inputs], np.uint8))
+    causes = findings.wrong_sums(algebra, searches) or [findings.wrong_readout(misreading)]
+    return causes + counterexample
 
 
-def _add_terms(logic: Logic, plan: Plan) -> list[int]:
-    """The plan's terms, and their ORs: the layout leaves out those that `y` does not need."""
+def _add_whole_adders(logic: Logic, plan: Plan) -> None:
+    """Adds nodes to search among. Whatever the optimiser makes, mere nodes cannot mislead."""
+    build = Builder()
+    add_up(build, plan)
+    bits = {row.miss: logic.term(row.literals) ^ 1 for row in build.rows.values()}
+    for kind, inputs, outputs, _ in build.gates:
+        tables = kind.function(*truth_columns(len(inputs)))
+        # A carry must come before its sum.
+        for signal, table in reversed(list(zip(outputs, tables, strict=True))):
+            bits[signal] = logic.function(table, [bits[source] for source in inputs])
+
+
+def _find_words(logic: Logic, plan: Plan) -> tuple[Algebra, list[Search]]:
     terms = [logic.term(term) for term in plan.terms]
-    for members in choose_addends(plan):
-        logic.any_of(terms[term] for term in members)
-    return terms
+    algebra = Algebra(logic)
+    return algebra, [_find_word(algebra, terms, word) for word in plan.words]
 
 
 def _find_word(algebra: Algebra, terms: list[int], word: Word) -> Search:
@@ -64,5 +79,5 @@ def _find_word(algebra: Algebra, terms: list[int], word: Word) -> Search:
             [*((bit, 1 << k) for k, bit in enumerate(bits)), (bits[-1], -divisor), (TRUE, constant)]
             for bits in search.words
         )
-        search = algebra.find_bits(sums, width)
+        search = algebra.find_bits(sums, width)._replace(earlier=(*search.earlier, *search.places))
     return search

@@ -29,6 +29,7 @@ class Search(NamedTuple):
     places: list[set[int]]  # for each place, the bits proved to equal it, if any
     words: list[tuple[int, ...]]  # the choices, one bit a place, that lead furthest
     rest: Linear  # the part of the integer above the places found
+    earlier: tuple[set[int], ...] = ()  # the places of the integers that this one was made from
 
 
 def exclusive(unions: Sequence[Sequence[Sequence[int]]]) -> bool:
@@ -107,7 +108,7 @@ class Algebra:
                 for bit in self._with_hash.get(code, ()):
                     if (half := self._half(rest, bit)) is not None:
                         found.add(bit)
-                        onward[frozenset(half.items())] = ((*word, bit), half)
+                        onward[bit, frozenset(half.items())] = ((*word, bit), half)
             places.append(found)
             paths = sorted(onward.values(), key=lambda path: len(path[1]))[:_MOST_PATHS] or paths
         return Search(places, [word for word, _ in paths], paths[0][1])

@@ -54,7 +54,9 @@ def read_logic(extracted: Extracted, input_count: int, y_width: int) -> Reading:
     columns = (extracted.is_pmos, extracted.gate, extracted.drain, extracted.source)
     devices = [
         _Device(number, is_pmos, gate, frozenset(ends))
-        for number, (is_pmos, gate, *ends) in enumerate(zip(*(c.tolist() for c in columns), strict=True))
+        for number, (is_pmos, gate, *ends) in enumerate(
+            zip(*(c.tolist() for c in columns), strict=True)
+        )
     ]
     for _, loop in groupby(range(len(stages.loop)), stages.loop.tolist().__getitem__):
         first, *others = ([devices[n] for n in stages.members(stage).tolist()] for stage in loop)

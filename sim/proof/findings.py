@@ -1,14 +1,15 @@
 """Says where a layout that could not be proved goes wrong."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from modpla.chip.execution import from_lanes, to_lanes
 from modpla.chip.network import Network
+from modpla.chip.vector_file import Vectors
 from modpla.layout.transistors import Extracted
 from modpla.sim.mismatches import SHOWN, mismatches
+from modpla.sim.proof.algebra import Algebra, Search
 from modpla.sim.proof.cells import Reading
 from modpla.sim.proof.readout import Misreading
-from modpla.sim.vectors import directed_vectors
 
 
 class Findings:
@@ -17,7 +18,16 @@ class Findings:
         self._logic, self._y, self._cells = reading
         self._terms = {self._logic.term(term) >> 1: k for k, term in enumerate(network.terms)}
 
-    def wrong_sum(self, output: int, place: int, suspects: set[int]) -> Iterator[str]:
+    def wrong_sums(self, algebra: Algebra, searches: Sequence[Search]) -> list[str]:
+        stuck = [(k, search) for k, search in enumerate(searches) if not all(search.places)]
+        lines = (
+            line
+            for output, search in stuck[:SHOWN]
+            for line in self._wrong_sum(output, len(search.words[0]), algebra.nearest(search.rest))
+        )
+        return list(dict.fromkeys(lines))
+
+    def _wrong_sum(self, output: int, place: int, suspects: set[int]) -> Iterator[str]:
         """`suspects` are the nodes that the bit lacks or should not have."""
         name = self._network.outputs[output].name
         terms = sorted(suspects & self._terms.keys())
@@ -34,13 +44,13 @@ class Findings:
             yield start
 
     def wrong_readout(self, misreading: Misreading) -> str:
-        place, values = misreading
+        place, values, _ = misreading
         node = self._y[place] >> 1
         driver = f", from {self._cell(node)}," if node in self._cells else ""
         return f"y[{place}]{driver} is wrong when the adders give {', '.join(map(str, values))}"
 
-    def counterexamples(self) -> list[str]:
-        vectors = directed_vectors(self._network)
+    def counterexample(self, vectors: Vectors) -> list[str]:
+        """A line for the first of these vectors that gives a wrong `y`, if one does."""
         y = from_lanes(self._logic.simulate(to_lanes(vectors), self._y), len(vectors))
         return mismatches(self._network, vectors, y)[:1]
 

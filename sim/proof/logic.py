@@ -57,6 +57,26 @@ class Logic:
     def any_of(self, bits: Iterable[int]) -> int:
         return self.all_of(bit ^ 1 for bit in bits) ^ 1
 
+    def any_of_as_built(self, bits: Iterable[int]) -> int:
+        """Like `any_of`, but prefers a tree of ORs over just these bits, if the graph holds one."""
+        leaves = frozenset(bits) - {FALSE}
+        below = {bit: frozenset([bit]) for bit in leaves}
+        for number in range(min(leaves, default=TRUE) >> 1, len(self.nodes)):
+            kind, factors = self.nodes[number]
+            if kind is Kind.AND and all(bit ^ 1 in below for bit in factors):
+                held = leaves.intersection([2 * number + 1]).union(*(below[b ^ 1] for b in factors))
+                if held == leaves:
+                    return 2 * number + 1
+                below[2 * number + 1] = held
+        return self.any_of(leaves)
+
+    def like(self, kind: Kind, bits: Sequence[int]) -> int:
+        """A node of this kind, or what it simplifies to."""
+        if kind is Kind.AND:
+            return self.all_of(bits)
+        table = _value(kind, truth_columns(len(bits)))
+        return self.function(table, bits)
+
     def parity(self, bits: Sequence[int]) -> int:
         """Of two or three bits of different nodes."""
         return self._node(Kind.PARITY, (bit & ~1 for bit in bits)) ^ sum(bits) & 1
@@ -69,7 +89,7 @@ class Logic:
         # The second stage of an adder or an XOR reads the first, besides the cell's inputs.
         if nodes and self._is_made_of(nodes[-1], others := nodes[:-1]):
             columns = dict(zip(others, truth_columns(len(others)), strict=True))
-            first_stage = _value(self.nodes[nodes[-1]], columns)
+            first_stage = self._lane(nodes[-1], columns)
             whole = _apply(table, [*columns.values(), first_stage], len(others))
             if _shape(whole, len(others))[0] is Kind.PARITY:
                 table, nodes = whole, others
@@ -85,8 +105,12 @@ class Logic:
         """Lanes of `bits` for lanes of the inputs, with any other free node at 0."""
         lanes = dict(enumerate([0, *inputs]))
         for number in range(len(lanes), len(self.nodes)):
-            lanes[number] = _value(self.nodes[number], lanes)
+            lanes[number] = self._lane(number, lanes)
         return [lanes[bit >> 1] ^ -(bit & 1) for bit in bits]
+
+    def _lane(self, number: int, lanes: dict[int, int]) -> int:
+        kind, bits = self.nodes[number]
+        return _value(kind, [lanes[bit >> 1] ^ -(bit & 1) for bit in bits])
 
     def _is_literal(self, bit: int) -> bool:
         return 0 < bit >> 1 <= self.input_count
@@ -103,12 +127,11 @@ class Logic:
         return 2 * self._numbers[node]
 
 
-def _value(node: Node, lanes: dict[int, int]) -> int:
-    values = [lanes[bit >> 1] ^ -(bit & 1) for bit in node.bits]
-    if node.kind is Kind.MAJORITY:
+def _value(kind: Kind, values: Sequence[int]) -> int:
+    if kind is Kind.MAJORITY:
         a, b, c = values
         return a & b | c & (a | b)
-    if node.kind is Kind.AND:
+    if kind is Kind.AND:
         return reduce(operator.and_, values)
     return reduce(operator.xor, values, 0)
 

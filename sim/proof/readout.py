@@ -1,58 +1,88 @@
 """Proves by SAT that `y` is the readout of the words, whatever values they take."""
 
-from collections.abc import Iterator, Sequence
-from itertools import combinations, product, zip_longest
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
-from pysat.solvers import Solver
-
 from modpla.chip.network import Network, Readout
+from modpla.sim.proof.algebra import Search
+from modpla.sim.proof.cells import Reading
 from modpla.sim.proof.claims import Meaning
-from modpla.sim.proof.errors import Unproved
-from modpla.sim.proof.logic import FALSE, TRUE, Kind, Logic, Node
-import os
+from modpla.sim.proof.logic import FALSE, TRUE, Logic
+from modpla.sim.proof.sat import satisfy
 
-_MOST_CONFLICTS = 1_000_000
+_STAYS = 0b10101000  # a & (b | c)
 
 
 class Misreading(NamedTuple):
     place: int  # a wrong bit of `y`
     values: list[int]  # of the words
+    inputs: list[int]  # that give those values, unless the words were free
 
 
 def find_misreading(
     network: Network,
-    logic: Logic,
-    y: Sequence[int],
-    places: Sequence[Sequence[set[int]]],
+    reading: Reading,
+    searches: Sequence[Search],
     meanings: Sequence[Meaning],
+    words_are_free: bool,
 ) -> Misreading | None:
-    """`places` holds, for each place of each word, the bits that are known to equal it."""
-    words = [[min(bits) for bits in word] for word in places]
-    wanted = _read_out(network, logic, words, meanings)
-    facts = [
-        _between(logic, word, meaning.low, meaning.high)
-        for word, meaning in zip(words, meanings, strict=True)
-    ]
-    facts += [_differ(logic, bit, min(bits)) ^ 1 for word in places for bits in word for bit in bits]
-    errors = [_differ(logic, *pair) for pair in zip(y, wanted, strict=True)]
-    cut = {0} | {bit >> 1 for word in places for bits in word for bit in bits}
-    with Solver(os.environ.get("S","cadical195")) as solver:
-        for clause in [[TRUE], errors, *([f] for f in facts), *_clauses(logic, errors + facts, cut)]:
-            solver.add_clause([-(bit >> 1) - 1 if bit & 1 else (bit >> 1) + 1 for bit in clause])
-        solver.conf_budget(_MOST_CONFLICTS)
-        satisfiable = solver.solve_limited()
-        if satisfiable is None:
-            raise Unproved(f"the readout is undecided after {_MOST_CONFLICTS:,} conflicts")
-        if not satisfiable:
-            return None
-        ones = {variable - 1 for variable in solver.get_model() if variable > 0}
+    """Looks for a wrong `y`, either for any values of the words or for those that inputs give.
+
+    The first is the easier question, because it leaves out the adders.
+    """
+    logic = Logic(len(network.inputs))
+    nodes = {n: 2 * n for n in range(1 if words_are_free else len(logic.nodes))}
+    places = [bits for search in searches for bits in (*search.earlier, *search.places)]
+    facts = _copy(reading.logic, places, logic, nodes)
+
+    def copy_of(bit: int | None) -> int:
+        if bit is None or bit >> 1 not in nodes:
+            return logic.free()
+        return nodes[bit >> 1] ^ bit & 1
+
+    # A bit that was not found may take any value, which is harmless if `y` does not need it.
+    words = [[copy_of(min(bits, default=None)) for bits in search.places] for search in searches]
+    pairs = zip(reading.y, _read_out(network, logic, words, meanings), strict=True)
+    errors = [_differ(logic, copy_of(bit), wanted) for bit, wanted in pairs]
+    for word, (low, high, _) in zip(words, meanings, strict=True):
+        facts.append(_between(logic, word, low, high))
+    if (ones := satisfy(logic, logic.all_of([*facts, logic.any_of(errors)]))) is None:
+        return None
 
     def value(bit: int) -> int:
         return (bit >> 1 in ones) ^ bit & 1
 
-    values = [sum(value(bit) << place for place, bit in enumerate(word)) for word in words]
-    return Misreading([*map(value, errors)].index(1), values)
+    return Misreading(
+        [*map(value, errors)].index(1),
+        [sum(value(bit) << place for place, bit in enumerate(word)) for word in words],
+        [value(2 + 2 * source) for source in range(logic.input_count)],
+    )
+
+
+def _copy(old: Logic, places: Sequence[set[int]], new: Logic, nodes: dict[int, int]) -> list[int]:
+    """Extends `nodes`, a map to new bits, over the places and all that follows from what it holds.
+
+    The bits of a place become one. Returns bits that are 1 because they were equal.
+    """
+    lies_in = defaultdict(list)
+    for index, bits in enumerate(places):
+        for bit in bits:
+            lies_in[bit >> 1].append((index, bit & 1))
+    copies: dict[int, int] = {}  # by place
+    facts = []
+    for number, (kind, bits) in enumerate(old.nodes):
+        equals = [copies[index] ^ sign for index, sign in lies_in[number] if index in copies]
+        if number in nodes:
+            equals.insert(0, nodes[number])
+        elif bits and all(bit >> 1 in nodes for bit in bits):
+            equals.append(new.like(kind, [nodes[bit >> 1] ^ bit & 1 for bit in bits]))
+        if equals or lies_in[number]:
+            copy = nodes[number] = equals[0] if equals else new.free()
+            copies.update((index, copy ^ sign) for index, sign in lies_in[number])
+            facts += [_differ(new, copy, other) ^ 1 for other in equals[1:]]
+    return facts
 
 
 def _differ(logic: Logic, a: int, b: int) -> int:
@@ -94,8 +124,9 @@ def _argmax(logic: Logic, words: list[list[int]], width: int) -> list[int]:
     largest = [TRUE] * len(words)
     for bits in reversed(list(zip_longest(*words, fillvalue=FALSE))):
         pairs = list(zip(largest, bits, strict=True))
-        one = logic.any_of(map(logic.all_of, pairs))
-        largest = [logic.all_of((still, logic.any_of((bit, one ^ 1)))) for still, bit in pairs]
+        none = logic.any_of_as_built(map(logic.all_of, pairs)) ^ 1
+        largest = [logic.function(_STAYS, (still, bit, none)) for still, bit in pairs]
+    largest[-1] = TRUE  # if no earlier word is
     winners = []
     earlier = FALSE
     for bit in largest:
@@ -105,30 +136,3 @@ def _argmax(logic: Logic, words: list[list[int]], width: int) -> list[int]:
         logic.any_of(bit for index, bit in enumerate(winners) if index >> place & 1)
         for place in range(width)
     ]
-
-
-def _clauses(logic: Logic, roots: list[int], cut: set[int]) -> Iterator[list[int]]:
-    """Defines the nodes between the cut and the roots, and those of the cut that it determines."""
-    determined = set(cut)
-    for number, node in enumerate(logic.nodes):
-        if node.bits and all(bit >> 1 in determined for bit in node.bits):
-            determined.add(number)
-    waiting = {bit >> 1 for bit in roots} | cut
-    for number in reversed(range(len(logic.nodes))):
-        node = logic.nodes[number]
-        if number in waiting and node.bits and all(bit >> 1 in determined for bit in node.bits):
-            waiting.update(bit >> 1 for bit in node.bits)
-            yield from _definition(2 * number, node)
-
-
-def _definition(out: int, node: Node) -> Iterator[list[int]]:
-    if node.kind is Kind.AND:
-        yield [out, *(bit ^ 1 for bit in node.bits)]
-        yield from ([out ^ 1, bit] for bit in node.bits)
-    elif node.kind is Kind.MAJORITY:
-        for (a, b), value in product(combinations(node.bits, 2), (0, 1)):
-            yield [a ^ value, b ^ value, out ^ value ^ 1]
-    else:
-        for values in product((0, 1), repeat=len(node.bits)):
-            unless = [bit ^ value for bit, value in zip(node.bits, values, strict=True)]
-            yield [*unless, out ^ 1 ^ sum(values) & 1]
