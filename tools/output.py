@@ -37,7 +37,7 @@ def staged_file(path: str | Path) -> Iterator[Path]:
 
 
 @contextmanager
-def staged_folder(path: str | Path, command: str = "files") -> Iterator[Path]:
+def staged_folder(path: str | Path, command: str) -> Iterator[Path]:
     """Yield an empty folder. If the block ends well, its files replace the earlier ones in `path`.
 
     Files that this command did not write are neither deleted nor overwritten.
