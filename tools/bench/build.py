@@ -66,7 +66,8 @@ def main(paths: tuple[str, ...], seed: int | None, effort: str) -> None:
         )  # fmt: skip
     print(
         f"\nArea ratio: geometric mean {geometric_mean(ratios):.3f}, largest {max(ratios):.3f}. "
-        f"Time without checks: {ours:.0f} s against Yosys's {theirs:.0f} s, a ratio of {ours / theirs:.2f}."
+        f"Time without checks: {ours:.0f} s against Yosys's {theirs:.0f} s, "
+        f"a ratio of {ours / theirs:.2f}."
     )
 
 

@@ -4,6 +4,7 @@ import sys
 import tempfile
 import traceback
 from collections import Counter
+from itertools import cycle, islice
 from pathlib import Path
 
 import click
@@ -16,7 +17,7 @@ from modpla.tools.signoff.judges import Judges
 from modpla.tools.verdicts import Status, verdict_on, verdict_table
 
 # Each hundred seeds hold one of every large shape.
-ROUND = [*list(SHAPES) * 7][: 100 - len(LARGE_SHAPES)] + [*LARGE_SHAPES]
+ROUND = [*islice(cycle(SHAPES), 100 - len(LARGE_SHAPES)), *LARGE_SHAPES]
 
 
 def trouble_with(network: Network, with_pdk: bool) -> str:
