@@ -19,7 +19,6 @@ SMALLEST_COUPLING = 0.03  # fF; anything less counts as capacitance to ground
 class Conductor(NamedTuple):
     """Capacitances in attofarads, fitted to Magic's extraction of routed macros."""
 
-    area: float  # to ground, for each µm²
     fringe: float  # to ground, for each µm of open edge
     sidewall: float  # to a neighbour, for each µm of edge, times the gap plus `offset`
     offset: float
@@ -28,12 +27,12 @@ class Conductor(NamedTuple):
 
 
 STACK = {
-    POLY: Conductor(0, 40, 16, 0.0, 0, 0),
-    LI: Conductor(37, 40, 25.5, 0.14, 60, 75),
-    MET1: Conductor(26, 40, 44, 0.25, 90, 0.89),
-    MET2: Conductor(18, 38, 50, 0.3, 100, 0.89),
-    MET3: Conductor(12, 41, 74, 0.4, 80, 0.16),
-    MET4: Conductor(8, 37, 94, 0.57, 80, 0.16),
+    POLY: Conductor(59, 16, 0.0, 0, 0),
+    LI: Conductor(44, 30, 0.14, 88, 75),
+    MET1: Conductor(20, 49, 0.25, 116, 0.89),
+    MET2: Conductor(13, 62, 0.3, 134, 0.89),
+    MET3: Conductor(32, 87, 0.4, 130, 0.16),
+    MET4: Conductor(20, 103, 0.57, 139, 0.16),
 }
 
 
@@ -88,9 +87,7 @@ def extract_parasitics(extracted: Extracted) -> Parasitics:
             gap = np.minimum(start[1:] - end[:-1], REACH) / 1000
             # A close neighbour takes over the field that would fringe to ground.
             openness = np.concatenate([[1], gap * 1000 / REACH, [1]])[: len(net) + 1] ** 0.5
-            # Both axes see the whole area, so each counts half of it.
-            own = conductor.area * (end - start) / 2000
-            own += conductor.fringe * (openness[:-1] + openness[1:])
+            own = conductor.fringe * (openness[:-1] + openness[1:])
             grounded += np.bincount(net, own * femtofarads, count)
             across = end - start < 3 * layer.width
             ohms += np.bincount(net[across], minlength=count) * (conductor.ohms * STEP / 1000)
@@ -101,6 +98,7 @@ def extract_parasitics(extracted: Extracted) -> Parasitics:
             pairwise(sections), [*STACK.values()][1:], strict=True
         ):
             below, above, length = _overlaps(lower, upper)
+            # Both axes see the whole area, so each counts half of it.
             couplings.append((below, above, conductor.overlap * length / 2000 * femtofarads))
     first, second, coupling = map(np.concatenate, zip(*couplings, strict=True))
     return Parasitics.lumped(grounded)._replace(ohms=ohms).joined(first, second, coupling)

@@ -144,7 +144,7 @@ def _time(trials: list[Trial], corner: Corner, slew: float, loads: Sequence[floa
     ]
     edge, start = trials[0].edge, slew + 0.1
     drives = {"in": Drive(edge, [(start, 1 - edge)], slew)}
-    waves, nets = run_samples(samples, drives, corner, start + LONGEST_EDGE)
+    waves, nets = run_samples(samples, drives, corner, 2 * start + LONGEST_EDGE)
     low, middle, high = np.array(
         [
             [waves.crossings(nets[f"y{number}"], level)[-1] for number in range(len(samples))]

@@ -11,6 +11,7 @@ from modpla.layout.timing.stages import Stage
 from modpla.layout.timing.table import TYPICAL
 
 HALF_CYCLE = 1e6  # ns: long enough for anything
+SHORTEST = 0.005  # ns; by its 50% points, a slow input can seem to follow its output
 MOST_EDGES = 64  # on one net in one cycle; an even number more are dropped
 INNER_SWING = 0.3  # the share of a stage's inner capacitance that an edge of its output moves
 SURVIVORS, OFFSPRING = 8, 64
@@ -85,7 +86,7 @@ def _arc_delays(curves: Floats, slews: Floats) -> Floats:
     delays = np.empty((len(curves), 2))
     for arc in range(len(curves)):
         for edge in range(2):
-            delays[arc, edge] = max(at_slew(curves[arc, edge, 0], slews[arc, 1 - edge]), 0.0)
+            delays[arc, edge] = max(at_slew(curves[arc, edge, 0], slews[arc, 1 - edge]), SHORTEST)
     return delays
 
 
@@ -119,7 +120,10 @@ def _follow_edges(
                 if count == MOST_EDGES or (count and times[net, count - 1] > now):
                     count -= 1  # the input came back before the output had moved
                 else:
-                    times[net, count] = now + delays[next_arc, new_level]
+                    delay = delays[next_arc, new_level]
+                    if count:  # an output that has not got far is soon back, so glitches die away
+                        delay *= -np.expm1((times[net, count - 1] - now) / delays[next_arc, level])
+                    times[net, count] = now + delay
                     count += 1
             level, now = new_level, np.inf
             for arc in range(start, stop):

@@ -23,7 +23,7 @@ from modpla.layout.transistors import Extracted
 KEEPER_RATIO = 1.5  # the least current of one literal, over the keeper's
 NOISE_CURRENT = 1.0  # the most current that crosstalk draws through literals, over the keeper's
 NODE_COUPLING = 0.25  # the most of a dynamic node's capacitance that may go to falling nets
-SLOWEST_EDGE = 5.0  # ns at the slow corner
+SLOWEST_EDGE = 15.0  # ns at the slow corner
 PORT_OHMS = 2500.0  # of whatever holds an input pin: the smallest standard cells, when hot
 
 

@@ -38,7 +38,7 @@ EXTREMES = tuple(
 )
 
 FALL, RISE = 0, 1
-SLEWS = (0.03, 0.15, 0.5, 1.5)  # from 20% to 80%
+SLEWS = (0.03, 0.15, 0.5, 1.5, 5.0)  # from 20% to 80%
 RAMP_PER_SLEW = 1 / 0.6
 LOADS = (1.0, 4.0, 15.0, 60.0)  # for each unit of a stage's drive
 GATE_VOLTS = tuple(step / 20 for step in range(21))

@@ -19,7 +19,7 @@ from modpla.layout.timing.limits import PORT_OHMS
 from modpla.layout.timing.table import SLOW, TYPICAL, Corner
 from modpla.layout.transistors import Extracted
 from modpla.sim.errors import SimulationError
-from modpla.sim.spice.ngspice import Drive, Experiment, run_experiment
+from modpla.sim.spice.ngspice import QUICK, Drive, Experiment, run_experiment
 from modpla.sim.vectors import directed_vectors
 
 NOISE_MARGIN = 0.1  # an output further than this from a supply has not settled
@@ -80,7 +80,7 @@ def run_cycles(
     grounded[y] += OUTPUT_LOAD
     parasitics = graph.parasitics._replace(grounded=grounded)
     experiment = Experiment(
-        chip, parasitics, drives, falls[-1] + period, [*y, *drives], longest_step=period / 50
+        chip, parasitics, drives, falls[-1] + period, [*y, *drives], options=QUICK
     )
     waves = run_experiment(experiment, corner, log)
 

@@ -71,7 +71,8 @@ def stress_strip(
         near = parasitics.pairs[:, ::-1][np.isin(parasitics.pairs, victims)].tolist()
         for net in set(near) - simulated - set(drives):
             if crosstalk.switches[net, edge]:
-                drives[net] = Drive(1 - edge, [(CROSSTALK, edge)], crosstalk.slews[net, edge])
+                slew = min(crosstalk.slews[net, edge], PHASE / 4)
+                drives[net] = Drive(1 - edge, [(CROSSTALK, edge)], slew)
 
     transistors = [t for stage in stages for t in stage.transistors]
     probes = [strip.output, miss]
@@ -84,8 +85,8 @@ def stress_strip(
 
     return StripResult(
         waves.at(miss, ONE_ON + PHASE - 1),
-        during(miss, NONE_ON - 1, CROSSTALK).max(),
-        during(miss, CROSSTALK - 2, NONE_ON + PHASE).max(),
+        during(miss, NONE_ON - 1, CROSSTALK - PHASE / 4).max(),
+        during(miss, CROSSTALK - PHASE / 4, NONE_ON + PHASE).max(),
         during(miss, NONE_ON + PHASE, STOPPED).max(),
         during(strip.output, NONE_ON - 1, STOPPED).min(),
     )

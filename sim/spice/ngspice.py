@@ -17,6 +17,9 @@ from modpla.layout.transistors import Extracted
 from modpla.sim.spice.models import model_card
 
 DRAIN_LENGTH = 0.2  # µm: between half the gap of two gates and the whole of an end
+# ngspice's own tolerances suit larger nodes than these, and put a slow edge up to 15% out.
+PRECISE = "chgtol=1e-16 trtol=2"
+QUICK = "chgtol=1e-15 trtol=4 abstol=1e-10 method=gear bypass=1"  # within 1%, in half the time
 
 
 class Drive(NamedTuple):
@@ -59,7 +62,7 @@ class Experiment(NamedTuple):
     probes: Iterable[int]  # a driven net among them has its current measured too
     # The transistors to simulate, if not all. Other nets than theirs and the driven hold still.
     transistors: Sequence[int] | None = None
-    longest_step: float | None = None
+    options: str = PRECISE
 
 
 def run_experiment(experiment: Experiment, corner: Corner, log: Path | None = None) -> Waves:
@@ -98,7 +101,7 @@ def read_raw(data: bytes) -> dict[str, NDArray[np.float64]]:
 
 
 def _deck(experiment: Experiment, corner: Corner) -> Iterator[str]:
-    circuit, parasitics, drives, duration, probes, chosen, longest_step = experiment
+    circuit, parasitics, drives, duration, probes, chosen, options = experiment
     ground, power = circuit.ports[GROUND], circuit.ports[POWER]
     drives = {**drives, power: Drive(1)}
     members = np.arange(len(circuit)) if chosen is None else np.unique(chosen)
@@ -116,9 +119,8 @@ def _deck(experiment: Experiment, corner: Corner) -> Iterator[str]:
     probes = [*probes, power]
     saved = [f"v(n{net})" for net in probes] + [f"i(v{net})" for net in probes if net in drives]
     yield from (f".save {vector}" for vector in dict.fromkeys(saved))
-    step = longest_step or duration / 100
-    # The defaults are for larger nodes than these, and put a slow edge up to 15% out.
-    yield ".options chgtol=1e-16 trtol=2 noinit"
+    yield f".options noinit {options}"
+    step = duration / 100
     yield f".tran {min(step, 0.05):g}n {duration:g}n 0 {step:g}n"
     yield ".control\nset num_threads=1\nset filetype=binary"
     yield "run\nwrite waves.raw\nquit\n.endc\n.end"
