@@ -36,7 +36,7 @@ def choose_addends(plan: Plan) -> Addends:
 
 def _digits(plan: Plan, smallest_tree: int) -> defaultdict[Members, set[Place]]:
     """Each term's digits; a group of `smallest_tree` terms or more shares its digits."""
-    addends = defaultdict(set)
+    addends: defaultdict[Members, set[Place]] = defaultdict(set)
     for output, word in enumerate(plan.words):
         groups: defaultdict[int, dict[int, int]] = defaultdict(dict)
         for term, weight in sorted(word.form.weights.items()):
@@ -44,9 +44,8 @@ def _digits(plan: Plan, smallest_tree: int) -> defaultdict[Members, set[Place]]:
         for weights in groups.values():
             if len(weights) < smallest_tree:
                 for term, weight in weights.items():
-                    addends[term,].update(
-                        Place(output, d) for d in signed_digits(weight, word.width)
-                    )
+                    for digit in signed_digits(weight, word.width):
+                        addends[term,].add(Place(output, digit))
                 continue
             with_digit = defaultdict(list)
             spelt = common_digits(list(weights.values()), word.width)
@@ -59,7 +58,7 @@ def _digits(plan: Plan, smallest_tree: int) -> defaultdict[Members, set[Place]]:
 
 
 def _merged(terms: Sequence[Term], addends: defaultdict[Members, set[Place]]) -> Addends:
-    """Merges addends of one place that exclude each other, and in all else that they share."""
+    """Merges addends of one place that exclude each other, at every place that they share."""
     lying_at = defaultdict(list)
     for members, places in addends.items():
         for place in places:

@@ -86,7 +86,7 @@ def _bounds(plan: Plan, *forms: Form) -> tuple[int, int]:
     weights: Counter[int] = Counter()
     for form in forms:
         weights.update(form.weights)
-    choices = defaultdict(lambda: [0])
+    choices: defaultdict[int, list[int]] = defaultdict(lambda: [0])
     for term, weight in weights.items():
         choices[plan.groups[term]].append(weight)
     constant = sum(form.constant for form in forms)

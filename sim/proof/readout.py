@@ -67,8 +67,8 @@ def _copy(old: Logic, places: Sequence[set[int]], new: Logic, nodes: dict[int, i
     The bits of a place become one. Returns bits that are 1 because they were equal.
     """
     lies_in = defaultdict(list)
-    for index, bits in enumerate(places):
-        for bit in bits:
+    for index, place in enumerate(places):
+        for bit in place:
             lies_in[bit >> 1].append((index, bit & 1))
     copies: dict[int, int] = {}  # by place
     facts = []
