@@ -74,6 +74,8 @@ class Netlist:
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
     instances: tuple[Instance, ...]
+    # Groups of (instance, pin) among which nets may be permuted without changing the function.
+    swaps: tuple[tuple[tuple[int, int], ...], ...] = ()
 
     def reconnected(self, nets: Iterable[Iterable[str]]) -> "Netlist":
         """The same instances with other nets on their pins."""

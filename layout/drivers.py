@@ -1,6 +1,7 @@
 """Input drivers, the clock tree and buffers, sized and sited once their loads are placed."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -24,32 +25,22 @@ class Sink(NamedTuple):
     pin: int
 
 
-def without_drivers(netlist: Netlist) -> tuple[Netlist, set[Sink]]:
-    """Joins each driver's two nets. Also returns the sinks that took a complement.
-
-    The placer then draws a line and its complement together, as the drivers will let them be.
-    """
+def without_drivers(netlist: Netlist) -> tuple[Netlist, dict[str, str]]:
+    """Also returns the line that each complement was made from. Drivers come last in a netlist."""
     lines = {i.nets[1]: i.nets[0] for i in netlist.instances if i.region == Region.DRIVERS}
-    kept = [instance for instance in netlist.instances if instance.region != Region.DRIVERS]
-    inverted = {
-        Sink(i, pin)
-        for i, instance in enumerate(kept)
-        for pin, net in enumerate(instance.nets)
-        if net in lines
-    }
-    joined = tuple(i._replace(nets=tuple(lines.get(net, net) for net in i.nets)) for i in kept)
-    return replace(netlist, instances=joined), inverted
+    kept = tuple(instance for instance in netlist.instances if instance.region != Region.DRIVERS)
+    return replace(netlist, instances=kept), lines
 
 
 def with_drivers(
-    netlist: Netlist, inverted: set[Sink], spots: np.ndarray, apart: float
+    netlist: Netlist, lines: Mapping[str, str], spots: np.ndarray, apart: float
 ) -> tuple[Netlist, np.ndarray]:
     """Adds inverter trees, and their spots.
 
     Loads that lie more than `apart` microns from each other each invert their line for themselves,
     so that the complement does not run all the way beside it.
     """
-    builder = _Builder(netlist, inverted, spots)
+    builder = _Builder(netlist, spots)
     sinks: dict[str, list[Sink]] = defaultdict(list)
     sources: dict[str, int] = {}
     for i, instance in enumerate(netlist.instances):
@@ -58,8 +49,9 @@ def with_drivers(
                 sinks[net].append(Sink(i, pin))
             else:
                 sources[net] = i
-    for net, loads in sinks.items():
-        builder.drive(net, sources.get(net), loads, apart)
+    inverted = {line: sinks.pop(complement) for complement, line in lines.items()}
+    for net in sinks | inverted:
+        builder.drive(net, sources.get(net), sinks[net], inverted.get(net, []), apart)
     instances = (
         instance._replace(nets=tuple(nets))
         for instance, nets in zip(builder.instances, builder.nets, strict=True)
@@ -68,17 +60,14 @@ def with_drivers(
 
 
 class _Builder:
-    def __init__(self, netlist: Netlist, inverted: set[Sink], spots: np.ndarray) -> None:
-        self.inverted = inverted
+    def __init__(self, netlist: Netlist, spots: np.ndarray) -> None:
         self.instances = list(netlist.instances)
         self.nets = [list(instance.nets) for instance in netlist.instances]
         self.spots: list[list[float]] = spots.tolist()
 
-    def drive(self, net: str, source: int | None, sinks: list[Sink], apart: float) -> None:
-        is_clock = any(self.instances[s.instance].cell.inputs[s.pin] == "evaluate" for s in sinks)
+    def drive(self, net: str, source: int | None, direct: list[Sink], inverted: list[Sink], apart: float) -> None:
+        is_clock = any(self.instances[s.instance].cell.inputs[s.pin] == "evaluate" for s in inverted)
         per_finger = CLOCK_LOAD if is_clock else LINE_LOAD
-        direct = [sink for sink in sinks if sink not in self.inverted]
-        inverted = [sink for sink in sinks if sink in self.inverted]
         groups = self._islands(inverted, apart) if direct and not is_clock else [inverted]
         for group in groups:
             direct += self._invert(net, group, per_finger)

@@ -35,7 +35,7 @@ def lay_out(
     nm = lambda v: None if v is None else round(v * 200) * 5
     return _fit(
         circuit,
-        map_circuit(circuit),
+        map_circuit(circuit, int(E("K", 16))),
         Outline(nm(options.width), nm(options.height)),
         {},
         options.effort,
@@ -66,7 +66,7 @@ def _fit(circuit, netlist, outline, fixed, effort, progress):
     floor = plan_floor(replace(needs, cell_slack=1.15), outline)
     side = (floor.width * floor.height) ** 0.5 / 1000
     spots = np.random.default_rng(0).random((len(core.instances), 2))
-    p = place(circuit, core, floor, spots, fixed, (0.2 * side, 0.01 * side), 300 * effort)
+    p = place(circuit, core, floor, spots, fixed, (0.2 * side, 0.01 * side), 300 * effort, lines=inverted)
     floor = plan_floor(replace(needs, wire_slack=0.85).meeting(p.demand), outline)
     progress(f"draft {p.demand.across:.0f} {p.demand.along:.0f} {floor.columns}x{floor.rows}")
     side = (floor.width * floor.height) ** 0.5 / 1000
@@ -77,7 +77,7 @@ def _fit(circuit, netlist, outline, fixed, effort, progress):
         p.spots,
         fixed,
         (E("T0", 0.15) * side, E("T1", 0.015) * side),
-        E("M1", 2000) * effort,
+        E("M1", 2000) * effort, lines=inverted,
     )
     crowded = needs.cell_columns * 1.018 / side**2 < 0.75
     netlist, spots = with_drivers(

@@ -9,7 +9,7 @@ from modpla.layout.plane import plan_strips
 CLOCK = "clk"
 
 
-def map_circuit(circuit: Circuit) -> Netlist:
+def map_circuit(circuit: Circuit, longest_strip: int = cells.MOST_LITERALS) -> Netlist:
     """The circuit's gates come first, in order. A line has one inverter, whatever its load."""
     inputs = tuple(f"x[{i}]" for i in range(circuit.input_count))
     outputs = tuple(f"y[{j}]" for j in range(len(circuit.y)))
@@ -32,9 +32,14 @@ def map_circuit(circuit: Circuit) -> Netlist:
         Instance(cells.gate_cell(kind), tuple(map(net, (*ins, *outs))), region)
         for kind, ins, outs, region in circuit.gates
     ]
-    for strip in plan_strips(circuit):
-        nets = (*map(against, strip.inputs), complement(CLOCK), net(strip.miss))
-        instances.append(Instance(cells.strip(len(strip.inputs)), nets, Region.PLANE))
+    swaps: list[tuple[tuple[int, int], ...]] = [*circuit.swaps]
+    for strips in plan_strips(circuit, longest_strip):
+        if len(strips) > 1:
+            numbered = enumerate(strips, len(instances))
+            swaps.append(tuple((i, pin) for i, strip in numbered for pin in range(strip.own_inputs)))
+        for strip in strips:
+            nets = (*map(against, strip.inputs), complement(CLOCK), net(strip.miss))
+            instances.append(Instance(cells.strip(len(strip.inputs)), nets, Region.PLANE))
     for port, signal in zip(outputs, circuit.y, strict=True):
         if signal in (LOW, HIGH):
             instances.append(Instance(cells.tie(signal == HIGH), (port,), Region.READOUT))
@@ -42,4 +47,4 @@ def map_circuit(circuit: Circuit) -> Netlist:
             nets = (complement(net(signal)), port)
             instances.append(Instance(cells.inverter(1), nets, Region.READOUT))
     instances += [Instance(cells.inverter(1), pair, Region.DRIVERS) for pair in complements.items()]
-    return Netlist(circuit.name, (*inputs, CLOCK), outputs, tuple(instances))
+    return Netlist(circuit.name, (*inputs, CLOCK), outputs, tuple(instances), tuple(swaps))

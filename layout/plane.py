@@ -5,7 +5,8 @@ That splits long terms, and lets a term reuse a shorter one that it contains.
 """
 
 from collections import Counter
-from itertools import combinations
+from collections.abc import Iterator
+from itertools import combinations, count, islice
 from typing import NamedTuple
 
 from modpla.chip.circuit import Circuit
@@ -18,15 +19,16 @@ DEEPEST_REUSE = 4  # strips in series, each worth about half a nanosecond
 class Strip(NamedTuple):
     inputs: tuple[Literal | int, ...]  # literals, and the `miss` signals of other strips
     miss: int
+    own_inputs: int  # how many of them do not come from strips of the same term
 
 
-def plan_strips(circuit: Circuit) -> list[Strip]:
-    """The signals from `circuit.signal_count` on are the parts of long terms."""
-    strips: list[Strip] = []
+def plan_strips(circuit: Circuit, longest: int = MOST_LITERALS) -> list[list[Strip]]:
+    """The strips of each row. Signals from `circuit.signal_count` on join the strips of one row."""
+    rows: list[list[Strip]] = []
     reusable: dict[frozenset[Literal], int] = {}
     depth: dict[int, int] = {}
     uses: Counter[int] = Counter()
-    spare = circuit.signal_count
+    spare = count(circuit.signal_count)
     for row in sorted(circuit.rows, key=lambda row: len(row.literals)):
         literals = frozenset(row.literals)
         inputs: list[Literal | int] = [*sorted(literals)]
@@ -36,14 +38,20 @@ def plan_strips(circuit: Circuit) -> list[Strip]:
             uses[reusable[factor]] += 1
             depth[row.miss] += depth[reusable[factor]]
             inputs = [reusable[factor], *sorted(literals - factor)]
-        while len(inputs) > MOST_LITERALS:
-            strips.append(Strip(tuple(inputs[:MOST_LITERALS]), spare))
-            inputs = [*inputs[MOST_LITERALS:], spare]
-            spare += 1
-        strips.append(Strip(tuple(inputs), row.miss))
+        rows.append(_split(inputs, row.miss, longest, spare))
         if len(literals) > 1 and depth[row.miss] < DEEPEST_REUSE:
             reusable[literals] = row.miss
-    return strips
+    return rows
+
+
+def _split(inputs: list[Literal | int], miss: int, longest: int, spare: Iterator[int]) -> list[Strip]:
+    """A binary tree of strips that share out the inputs evenly. Strip i feeds strip i // 2."""
+    strips = 1 if len(inputs) <= longest else -(-len(inputs) // min(longest, MOST_LITERALS - 2))
+    misses = [miss, *islice(spare, strips - 1)]
+    return [
+        Strip((*inputs[i::strips], *misses[max(2 * i, 1) : 2 * i + 2]), misses[i], len(inputs[i::strips]))
+        for i in range(strips)
+    ]
 
 
 def _factors(

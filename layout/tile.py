@@ -44,14 +44,16 @@ def tile_pins(height: int) -> tuple[Pin, ...]:
 
 
 def wrap(macro: Netlist, pinout: Pinout, name: str) -> Netlist:
-    """The macro's netlist with a tile's ports."""
+    """The macro's instances, in their order, and those that join them to a tile's ports."""
     logic = _Logic()
     sources = _latches(logic, pinout) if pinout.is_loaded else INPUT_PINS.__getitem__
     renamed = {f"x[{index}]": sources(slot) for index, slot in pinout.slot_of.items()}
     _drive_outputs(logic, pinout)
-    for cell, nets, region in macro.instances:
-        logic.instances.append(Instance(cell, tuple(renamed.get(n, n) for n in nets), region))
-    return Netlist(name, (*CONTROL_PINS, *INPUT_PINS), (*OUTPUT_PINS,), (*logic.instances,))
+    core = [
+        i._replace(nets=tuple(renamed.get(net, net) for net in i.nets)) for i in macro.instances
+    ]
+    ports = (*CONTROL_PINS, *INPUT_PINS), (*OUTPUT_PINS,)
+    return Netlist(name, *ports, (*core, *logic.instances), macro.swaps)
 
 
 @dataclass

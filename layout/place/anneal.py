@@ -18,7 +18,7 @@ CELL = np.dtype(
     + [("share", "f4")]
 )
 # `offset` counts columns from the cell's left edge. A pin of an ignored net has no stop.
-PIN = np.dtype([("cell", "i4"), ("offset", "f4"), ("stop", "i4"), ("signal", "i4"), ("net", "i4")])
+PIN = np.dtype([(name, "i4") for name in ("cell", "offset", "stop", "signal", "net")])
 # `pressure` is the price of a column in the segment, which rises while the segment is full.
 SEGMENT = np.dtype(
     [(name, "i4") for name in ("start", "end", "row", "count", "fill")] + [("pressure", "f4")]
@@ -30,7 +30,7 @@ _RELOCATION = np.dtype([(name, "i4") for name in ("cell", "segment", "column")])
 
 
 class State(NamedTuple):
-    """Lengths are weighted by how scarce tracks are in their direction."""
+    """Coordinates are stretched where tracks are scarce, so that wires avoid crossing there."""
 
     cells: np.ndarray
     pins: np.ndarray
@@ -40,9 +40,8 @@ class State(NamedTuple):
     segments: np.ndarray  # row by row
     members: np.ndarray  # the cells of each segment, from left to right
     segment_of_column: np.ndarray  # within a row
-    row_y: np.ndarray
-    row_edge: np.ndarray  # the distance to the nearer of top and bottom
-    pitch: float
+    xs: np.ndarray  # of each column's left edge, and of the last one's right edge
+    ys: np.ndarray  # of each row's centre, and of the top
     toll: np.ndarray  # by row and column
 
 
@@ -63,11 +62,10 @@ def _move_pin(
     state: State, log: np.ndarray, entry: int, pin: int, segment: int, column: int
 ) -> float:
     cell, offset = state.cells[state.pins[pin].cell], state.pins[pin].offset
-    at = column + (cell.width - offset if cell.mirrored else offset)
-    row = state.segments[segment].row
-    edge = min(state.row_edge[row], state.pitch * min(at, len(state.segment_of_column) - at))
-    x, y, stop = at * state.pitch, state.row_y[row], state.pins[pin].stop
-    return move_stop(state.stops, state.nets, log, entry, stop, x, y, edge)
+    x = state.xs[min(column + (cell.width - offset if cell.mirrored else offset), len(state.xs) - 1)]
+    y = state.ys[state.segments[segment].row]
+    edge = min(x, y, state.xs[-1] - x, state.ys[-1] - y)
+    return move_stop(state.stops, state.nets, log, entry, state.pins[pin].stop, x, y, edge)
 
 
 @inlined
@@ -143,7 +141,7 @@ def _relocate(
     """Moves a cell onto a column, mostly in exchange for the cell that lies there."""
     cells, segments = state.cells, state.segments
     home, width = np.int64(cells[cell].segment), cells[cell].width
-    target = row * (len(segments) // len(state.row_y)) + state.segment_of_column[column]
+    target = row * (len(segments) // len(state.toll)) + state.segment_of_column[column]
     other, at = -1, column - width // 2
     if target == home:
         end = _rearrange(state, plan, 0, home, cell, cell, at)
@@ -173,7 +171,7 @@ def _relocate(
                 change, entries = _move_cell(state, log, entries, moved, segment, to)
                 change += _toll(state, moved, segment, to)
                 allowance -= change - _toll(state, moved, old.segment, old.column)
-        if allowance < (0 if shoved else -2 * state.pitch):
+        if allowance < (0 if shoved else -1):
             undo_moves(state.stops, state.nets, log, entries)
             return False
 
@@ -254,9 +252,9 @@ def _aim(state: State, cell: int, reach: float) -> tuple[int, int]:
         if pin >= 0:
             cell, reach = state.pins[pin].cell, reach / 2
     near = state.cells[cell]
-    rows, columns = len(state.row_y), len(state.segment_of_column)
-    row_reach = 1 + int(reach * rows / (state.row_y[-1] + state.row_y[0]))
-    column_reach = 2 + near.width + int(reach / state.pitch)
+    rows, columns = state.toll.shape
+    row_reach = 1 + int(reach * rows / state.ys[-1])
+    column_reach = 2 + near.width + int(reach * columns / state.xs[-1])
     row, column = state.segments[near.segment].row, min(near.column + near.width // 2, columns - 1)
     low, left = max(row - row_reach, 0), max(column - column_reach, 0)
     return (
@@ -283,12 +281,12 @@ def sweep(state: State, moves: int, climate: Climate, seed: int) -> None:
 
 
 @kernel
-def settle(state: State) -> None:
+def settle(state: State, passes: int) -> None:
     """Spaces out each segment's cells, and brings every stop to its pin."""
     log, plan = np.empty(64, UNDO), np.empty(MOST_MEMBERS, _RELOCATION)
     for segment in range(len(state.segments)):
         for index in range(_rearrange(state, plan, 0, segment, -1, -1, 0)):
             state.cells[plan[index].cell].column = plan[index].column
-    for _ in range(3):
+    for _ in range(passes):
         for cell in range(len(state.cells)):
             _move_cell(state, log, 0, cell, state.cells[cell].segment, state.cells[cell].column)

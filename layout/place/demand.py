@@ -18,26 +18,22 @@ class Demand(NamedTuple):
     @property
     def across(self) -> float:
         """The horizontal wires that the busier vertical cuts meet."""
-        return float(np.percentile(self.horizontal.sum(axis=0), 75))
+        return float(np.percentile(self.horizontal.sum(axis=0), 90))
 
     @property
     def along(self) -> float:
         """The vertical wires that the busier horizontal cuts meet."""
-        return float(np.percentile(self.vertical.sum(axis=1), 75))
+        return float(np.percentile(self.vertical.sum(axis=1), 90))
 
 
-def measure_demand(state: State) -> Demand:
-    """Spreads each step of each tour evenly over its bounding box."""
-    stops, nets = state.stops, state.nets
-    size = np.array(
-        [[state.pitch * len(state.segment_of_column)], [state.row_y[0] + state.row_y[-1]]]
-    )
-    points = np.stack([stops["x"], stops["y"]]) / size
-    net = nets[stops["net"]]
+def measure_demand(state: State, points: np.ndarray) -> Demand:
+    """Spreads each step of each tour over its bounding box. `points` are the stops, within 0..1."""
+    stops = state.stops
+    net = state.nets[stops["net"]]
     leaving = np.flatnonzero((net["port"] > 0) & (stops["edge"] == net["edge"]))
-    exits = points[:, leaving]
-    sideways = np.argmin(np.minimum(exits, 1 - exits) * size, axis=0)
-    exits[sideways, np.arange(len(leaving))] = exits[sideways, np.arange(len(leaving))].round()
+    exits, x = points[:, leaving], stops["x"][leaving]
+    axis = (np.minimum(x, state.xs[-1] - x) > stops["edge"][leaving]).astype(int)
+    exits[axis, np.arange(len(leaving))] = exits[axis, np.arange(len(leaving))].round()
 
     starts = np.hstack([points, points[:, leaving]])
     ends = np.hstack([points[:, stops["next"]], exits])

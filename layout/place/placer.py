@@ -9,7 +9,8 @@ from modpla.chip.circuit import Circuit, GatePin
 from modpla.layout.design import Netlist, Pin
 from modpla.layout.floor import Floor
 from modpla.layout.place import anneal
-from modpla.layout.place.demand import BINS, Demand, measure_demand, wire_shares
+from modpla.layout.place.demand import Demand
+from modpla.layout.place.prices import Prices
 from modpla.layout.place.tables import tabulate
 
 import os
@@ -43,13 +44,15 @@ def place(
     heat: tuple[float, float],
     moves_per_cell: float,
     legalise: bool = False,
+    lines: Mapping[str, str] = {},
 ) -> Placement:
     """Anneals from `spots`, between two temperatures that are given in microns of wire."""
-    state, names = tabulate(circuit, netlist, floor, spots, fixed_pins)
+    state, names = tabulate(circuit, netlist, floor, spots, fixed_pins, lines)
+    prices = Prices(state)
     moves = int(moves_per_cell * len(state.cells) / TEMPERATURES / PARTS) + 1
     for step, temperature in enumerate(np.geomspace(*heat, TEMPERATURES).tolist()):
         if step % 2 == 0:
-            _levy_tolls(state, floor)
+            prices.revise()
         overflow_price = E("OP", 3.0) * legalise * (step / TEMPERATURES) ** 2
         stiffness = E("ST", 0.03) * temperature + E("S0", 0.03)
         climate = anneal.Climate(
@@ -74,7 +77,7 @@ def place(
         cells["column"],
         cells["mirrored"].astype(bool),
         np.column_stack([x, floor.row_centres[rows]]) / 1000,
-        measure_demand(state),
+        prices.demand(),
         _is_legal(state),
     )
 
@@ -89,34 +92,11 @@ def _is_legal(state: anneal.State) -> bool:
     return bool(np.all(segments["fill"] <= segments["end"] - segments["start"]))
 
 
-def _levy_tolls(state: anneal.State, floor: Floor) -> None:
-    """Makes cells pay for their wires where wires crowd, which spreads them out."""
-    demand = measure_demand(state)
-    width, height = floor.width / 1000 / BINS, (state.row_y[0] + state.row_y[-1]) / BINS
-    density = demand.horizontal / height + demand.vertical / width
-    density /= max(CROWDED, density.mean())
-    up, along = _blend(floor.rows), _blend(floor.columns)
-    tolls = TOLL * np.einsum("rx,cx->rc", np.einsum("ry,yx->rx", up, density), along) ** 2
-    state.toll[:] += 0.4 * (tolls - state.toll)
-    state.cells["share"] = wire_shares(state)
-
-
-def _blend(count: int) -> np.ndarray:
-    """The weights that smooth the bins along one side into `count` values."""
-    offsets = (np.arange(count)[:, None] + 0.5) * BINS / count - np.arange(BINS) - 0.5
-    weights = np.maximum(1.5 - np.abs(offsets), 0)
-    return weights / weights.sum(axis=1, keepdims=True)
-
-
 def _rewired(
     circuit: Circuit, netlist: Netlist, state: anneal.State, names: list[str]
 ) -> tuple[Circuit, Netlist]:
-    swappable = [pin for group in circuit.swaps for pin in group]
-    pins = state.pins[state.swaps["pin"]]
-    signals: dict[GatePin, int] = dict(zip(swappable, pins["signal"].tolist(), strict=True))
-    instances = list(netlist.instances)
-    for (gate, position), net in zip(swappable, pins["net"].tolist(), strict=True):
-        nets = list(instances[gate].nets)
-        nets[position] = names[net]
-        instances[gate] = instances[gate]._replace(nets=tuple(nets))
-    return circuit.rewired(signals), replace(netlist, instances=tuple(instances))
+    signals, first_pins = state.pins["signal"].tolist(), state.cells["first_pin"].tolist()
+    swapped = {pin: signals[first_pins[pin.gate] + pin.position] for pins in circuit.swaps for pin in pins}
+    nets = [names[net] for net in state.pins["net"].tolist()]
+    connections = (nets[first:end] for first, end in state.cells[["first_pin", "end_pin"]].tolist())
+    return circuit.rewired(swapped), netlist.reconnected(connections)

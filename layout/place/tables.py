@@ -12,7 +12,6 @@ from modpla.layout.frame import HEIGHT, PITCH
 from modpla.layout.place import anneal, tours
 
 LARGEST_NET = 48  # pins; a larger net runs everywhere, wherever its cells are
-X_WEIGHT = 1.25  # horizontal tracks are the scarcer ones
 
 
 def tabulate(
@@ -21,6 +20,7 @@ def tabulate(
     floor: Floor,
     spots: np.ndarray,
     fixed_pins: Mapping[str, Pin],
+    lines: Mapping[str, str],
 ) -> tuple[anneal.State, list[str]]:
     """Returns the state, and the name of each net that it numbers."""
     instances = netlist.instances
@@ -35,51 +35,52 @@ def tabulate(
     pins["cell"] = np.repeat(np.arange(len(cells)), counts)
     pins["offset"] = [offset for instance in instances for offset in _offsets(instance.cell)]
     pins["net"] = [numbers.setdefault(net, len(numbers)) for i in instances for net in i.nets]
-    pins["signal"] = -1
+    pins["signal"] = -1 - np.arange(len(pins))
     for gate, first in zip(circuit.gates, cells["first_pin"].tolist(), strict=False):
         pins["signal"][first : first + len(gate.inputs)] = gate.inputs
 
+    tour_of = np.array([numbers.setdefault(lines.get(net, net), len(numbers)) for net in [*numbers]])
     anchors = {numbers[name]: pin for name, pin in fixed_pins.items() if name in numbers}
-    stops, nets = _tours(pins, anchors, floor)
+    stops, nets = _tours(pins, tour_of[pins["net"]], anchors, floor)
     for port in {*netlist.inputs, *netlist.outputs} & numbers.keys() - fixed_pins.keys():
         nets["port"][numbers[port]] = 1
 
     segments, members, segment_of_column = _fill_segments(cells, floor, spots)
-    row_y = (floor.row_centres - floor.margins.bottom) / 1000
-    row_edge = np.minimum(row_y, row_y[-1] + HEIGHT / 2000 - row_y)
-    toll = np.zeros((floor.rows, floor.columns), np.float32)
+    xs = np.arange(floor.columns + 1) * PITCH / 1000
+    ys = np.append(floor.row_centres, floor.row_bottoms[-1] + HEIGHT) - floor.margins.bottom
     state = anneal.State(
-        *(cells, pins, stops, nets, _swaps(circuit, cells), segments, members, segment_of_column),
-        *(row_y, row_edge, PITCH / 1000 * X_WEIGHT, toll),
+        *(cells, pins, stops, nets, _swaps(netlist, cells), segments, members, segment_of_column),
+        *(xs.astype(np.float32), (ys / 1000).astype(np.float32)),
+        np.zeros((floor.rows, floor.columns), np.float32),
     )
-    anneal.settle(state)
+    anneal.settle(state, 3)
     return state, list(numbers)
 
 
 @cache
-def _offsets(cell: Cell) -> list[float]:
+def _offsets(cell: Cell) -> list[int]:
     """The router chooses among symmetric pins, so they all count as lying in their midst."""
     peers = {pin: group for group in cell.symmetric for pin in group}
     return [
-        float(np.mean([a.x for peer in peers.get(pin, [pin]) for a in cell.access[peer]])) / PITCH
+        round(np.mean([a.x for peer in peers.get(pin, [pin]) for a in cell.access[peer]]) / PITCH)
         for pin in range(len(cell.pins))
     ]
 
 
 def _tours(
-    pins: np.ndarray, anchors: Mapping[int, Pin], floor: Floor
+    pins: np.ndarray, tour_of_pin: np.ndarray, anchors: Mapping[int, Pin], floor: Floor
 ) -> tuple[np.ndarray, np.ndarray]:
-    kept = np.flatnonzero(np.bincount(pins["net"])[pins["net"]] <= LARGEST_NET)
+    kept = np.flatnonzero(np.bincount(tour_of_pin)[tour_of_pin] <= LARGEST_NET)
     stops = np.zeros(len(kept) + len(anchors), tours.STOP)
-    stops["net"] = [*pins["net"][kept].tolist(), *anchors]
+    stops["net"] = [*tour_of_pin[kept].tolist(), *anchors]
     stops["pin"] = [*kept.tolist(), *[-1] * len(anchors)]
-    stops["x"][len(kept) :] = [pin.box.left / 1000 * X_WEIGHT for pin in anchors.values()]
+    stops["x"][len(kept) :] = [pin.box.left / 1000 for pin in anchors.values()]
     stops["y"][len(kept) :] = [(p.box.top - floor.margins.bottom) / 1000 for p in anchors.values()]
     stops = stops[np.argsort(stops["net"], kind="stable")]
     pins["stop"] = -1
     pins["stop"][stops["pin"][stops["pin"] >= 0]] = np.flatnonzero(stops["pin"] >= 0)
 
-    sizes = np.bincount(stops["net"], minlength=pins["net"].max() + 1)
+    sizes = np.bincount(stops["net"], minlength=tour_of_pin.max() + 1)
     nets = np.zeros(len(sizes), tours.NET)
     nets["end"] = np.cumsum(sizes)
     nets["start"] = nets["end"] - sizes
@@ -90,9 +91,9 @@ def _tours(
     return stops, nets
 
 
-def _swaps(circuit: Circuit, cells: np.ndarray) -> np.ndarray:
+def _swaps(netlist: Netlist, cells: np.ndarray) -> np.ndarray:
     swaps: list[tuple[int, int, int]] = []
-    for group in circuit.swaps:
+    for group in netlist.swaps:
         start, end = len(swaps), len(swaps) + len(group)
         swaps += [(cells["first_pin"][gate] + position, start, end) for gate, position in group]
     return np.array(swaps, anneal.SWAP)

@@ -154,7 +154,8 @@ def _negotiate(graph: Graph, nets: Nets, patience: float) -> bool:
         conflicts = repair_nets(
             graph, workspace, nets, random.permutation(len(nets.is_faulty)), depth
         )
-        if E("V", 0) and (turn < 3 or turn % 10 == 0 or not conflicts):
+        if time.process_time() - t > E("TMAX", 1e9): patience = turn + 1
+        if E("V", 0) > 1 and (turn < 3 or turn % 10 == 0 or not conflicts):
             print(
                 "   turn",
                 turn,
@@ -170,12 +171,12 @@ def _negotiate(graph: Graph, nets: Nets, patience: float) -> bool:
             or (turn > 7 and conflicts > E("AB", 60) * len(nets.is_faulty) / turn**1.3)
         ):
             if E("V", 0):
-                _debug(graph, turn, conflicts)
+                _debug(graph, turn, conflicts, nets)
             return conflicts == 0
     return False
 
 
-def _debug(graph, turn, conflicts):
+def _debug(graph, turn, conflicts, nets):
     n = graph.nodes
     live = n["flags"] & 3 != 0
     print(
@@ -190,8 +191,11 @@ def _debug(graph, turn, conflicts):
         ],
         "over",
         np.bincount(n["level"][n["users"] > 1], minlength=6),
-        n[n["users"] > 1][["level", "x", "y", "history"]][:4].tolist(),
+        graph.settings[0]["expanded"] // 1000000,
     )
+    ed, cl = map(np.concatenate, _unpacked(nets)); a, b = n[ed[:, 0]], n[ed[:, 1]]; same = a["level"] == b["level"]
+    d = (np.abs(a["x"].astype(int) - b["x"]) + np.abs(a["y"].astype(int) - b["y"])) * 0.04; jog = same & (ed[:, 1] - ed[:, 0] > 1)
+    print("       wire", np.bincount(a["level"][same], d[same]).round(), round(d[same].sum()), "jogs", jog.sum(), "vias", np.bincount(a["level"][~same & (b["level"] < 5)]), "claimed", round((np.bincount(n["level"][cl])[:5] * [.48, .48, .42, .48, .63]).sum()), "cap", round((np.bincount(n["level"][live])[:5] * [.48, .48, .42, .48, .63]).sum()), "diodes", (graph.terminals["kind"][cl[cl >= graph.first_terminal] - graph.first_terminal] == 4).sum())
     if E("PIC", 0):
         import matplotlib
 
