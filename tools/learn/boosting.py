@@ -15,7 +15,7 @@ WEIGHTS = np.arange(-16, 17)
 ADDERS = cost.adders(WEIGHTS)
 DECAY = 0.3  # a ridge penalty on logits
 NEWCOMER_DISCOUNT = 0.7  # a new term earns more once the others have adapted to it
-CHANCE_FIT = 10  # a literal can fit noise, so it costs at least this many times the least price
+CHANCE_FIT = 60  # long terms fit noise, so further literals cost this many times the least price
 NO_TERM, NOBODY = np.zeros(0, np.int64), np.zeros(0, np.uint32)
 
 
@@ -30,6 +30,7 @@ class Booster:
         self.bias = np.zeros(classes, np.int64)
         self.silicon = cost.Silicon(inputs, classes)
         self.price = 0.0  # the loss that one column of silicon must save
+        self.toll = 0.0  # and what a term must save beyond that, where their number is limited
         self._least_price = 0.0
         self._wire_share = self.silicon.wire_share()
         self._barred = np.tile([0, 0 if complements else np.inf], inputs)
@@ -40,7 +41,7 @@ class Booster:
         return summed([(NO_TERM, self.bias), *self.terms])
 
     def load(self, limit: Limit) -> float:
-        return max((len(self.terms) + 1) / limit.terms, self.silicon.area() / limit.area)
+        return max(self._loads(limit))
 
     def fit(
         self, samples: Samples, price: float, limit: Limit, sweeps: int, tick: Callable[[], None]
@@ -49,12 +50,17 @@ class Booster:
         self._least_price = price
         for remaining in reversed(range(sweeps)):
             tick()
-            self.price = max(price, self.price * np.clip(self.load(limit) ** 2, 0.6, 1.3))
+            by_terms, by_area = np.clip(np.square(self._loads(limit)), 0.6, 1.3)
+            self.price = max(price, self.price * by_area)
+            self.toll = max(price, self.toll * by_terms)
             self._wire_share = (self._wire_share + self.silicon.wire_share()) / 2
             batch = samples.batch(self.model(), self._random)
             newcomers = max(20 + 2 * len(self._outputs), len(self.terms) // 4)
             self._sweep(batch, newcomers if remaining else 0, samples.draw_size)
             self._trim(batch, limit, 1.15 if remaining > 2 else 1.0)
+
+    def _loads(self, limit: Limit) -> tuple[float, float]:
+        return (len(self.terms) + 1) / limit.terms, self.silicon.area() / limit.area
 
     def _sweep(self, batch: Batch, newcomers: int, draw_size: int) -> None:
         slope, curvature = batch.slopes(batch.everyone)
@@ -79,7 +85,9 @@ class Booster:
             self.silicon.count(term, weights, -1)
         discount = NEWCOMER_DISCOUNT if is_new else 1.0
         prices = self.price * self.silicon.literal_costs(self._wire_share)
-        prices = discount * np.maximum(prices, CHANCE_FIT * self._least_price) + self._barred
+        floor = CHANCE_FIT * self._least_price
+        refund = max(0, floor - 2 * self.price)  # for the first literal
+        prices = discount * np.maximum(prices, floor) + self._barred
         gains = batch.gains(weights, holders)
         seed = int(self._random.integers(2**31))
         rival = search_term(batch.rows, gains, prices, term, draw_size, int(is_new), seed)
@@ -89,7 +97,7 @@ class Booster:
             if (rival_profit := gains[rivals].sum() - prices[rival].sum()) > profit:
                 term, fired, profit = rival, rivals, rival_profit
         fixed = self.price * cost.TERM + self._weight_prices()[weights - WEIGHTS[0]].sum()
-        if profit <= discount * fixed:
+        if not len(term) or profit <= discount * (fixed + self.toll - refund):
             batch.add(holders, -weights)
             return
         if fired is not holders:
@@ -127,7 +135,7 @@ class Booster:
             term, weights = pair
             holders = batch.firing(term)
             columns = len(term) + cost.TERM + cost.adders(weights).sum()
-            return batch.gains(weights, holders)[holders].sum() / columns
+            return batch.gains(weights, holders)[holders].sum() / (self.price * columns + self.toll)
 
         while self.terms and self.load(limit) > allowed:
             # Terms stand in for each other, so they are ranked again after every few.
@@ -137,4 +145,7 @@ class Booster:
                     term, weights = self.terms.pop()
                     self.silicon.count(term, weights, -1)
                     batch.add(batch.firing(term), -weights)
-            self.price *= 1.05
+            if np.argmax(self._loads(limit)):
+                self.price *= 1.05
+            else:
+                self.toll = 1.2 * max(self.toll, 10 * self.price)

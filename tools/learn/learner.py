@@ -15,7 +15,7 @@ from modpla.tools.learn.modular import modular_fits
 from modpla.tools.learn.samples import Jitter, Samples
 from modpla.tools.progress import Progress
 
-PRICES = (0.3, 0.1, 0.03, 0.01, 0.003)  # from few and short terms to many and long ones
+PRICES = (0.1, 0.04, 0.015, 0.005, 0.0015, 0.0005)  # from few and short terms to many and long ones
 FOLDS = 5
 LARGE = 15_000  # from this many samples, one fold validates well enough
 PILOT = 4000  # samples on which jitter is tried
@@ -103,7 +103,7 @@ class Learner:
         for jitter in (None, self._jitter):
             booster, limit = self._booster(), Limit(20 * self._class_count, np.inf)
             samples = Samples(self._rows, self._classes, fitted, jitter)
-            self._fit(booster, samples, PRICES[2], limit, 8, "Trying jittered images")
+            self._fit(booster, samples, PRICES[-2], limit, 8, "Trying jittered images")
             errors.append(self._errors(booster, held))
         return errors[1] <= errors[0] + np.sqrt(errors[0])
 
@@ -118,7 +118,7 @@ class Learner:
             for booster, fitted, (_, held) in zip(boosters, samples, self._splits, strict=True):
                 self._fit(booster, fitted, price, limit, 4, "Choosing the size on validation data")
                 errors[-1] += self._errors(booster, held)
-            is_full = boosters[0].load(limit) > 0.9
+            is_full = boosters[0].silicon.area() > 0.9 * limit.area
             # Averaging the folds' boosters will remove some of the noise that larger ones fit.
             slack = np.sqrt(min(errors)) / 2
             if errors[-1] <= min(errors) + slack:

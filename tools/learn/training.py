@@ -23,7 +23,7 @@ from modpla.tools.progress import Progress, silent
 
 FEWEST_FOR_HOLDOUT, MOST_HELD_OUT = 50, 5000
 # Terms for each output when no size is asked for. Tables seldom repay more.
-TABLE_TERMS, IMAGE_TERMS, FUNCTION_TERMS = 110, 250, 600
+TABLE_TERMS, IMAGE_TERMS, FUNCTION_TERMS = 140, 250, 600
 MOST_LAYOUTS = 12
 
 
