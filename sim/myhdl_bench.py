@@ -34,7 +34,7 @@ def simulate_mask(circuit: Circuit, vectors: Vectors) -> NDArray[Any]:
 def mask_cycles(circuit: Circuit, batches: list[Vectors]) -> list[tuple[Phase, Phase]]:
     """Precharge and evaluate once for each batch, with a lane for each of its vectors."""
     lanes = len(batches[0])
-    cycles = []
+    cycles: list[tuple[Phase, Phase]] = []
 
     def phase(count: int) -> Phase:
         words = [int(y[(place + 1) * lanes : place * lanes]) for place in range(len(circuit.y))]

@@ -90,7 +90,7 @@ def _label(trace: Trace) -> str:
     return trace.name + (" (reference)" if SUM.fullmatch(trace.name) else bits)
 
 
-Stretch = tuple[int, int, int | None]
+Stretch = tuple[float, float, int | None]
 
 
 def _stretches(trace: Trace, start: int, stop: int) -> list[Stretch]:

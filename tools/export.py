@@ -39,7 +39,7 @@ def export_chip(
         raise InputError("size: the mask variant is made for one network, and has no spare cells")
     width = len(network.inputs)
     vectors = as_vectors(np.empty((0, width)) if vectors is None else vectors, width)
-    with staged_folder(folder) as stage:
+    with staged_folder(folder, "export") as stage:
         module = network.name if variant == "mask" else f"{network.name}_{variant}"
         verilog = stage / f"{module}.v"
         if variant == "mask":

@@ -11,7 +11,7 @@ from modpla.chip.vector_file import Vectors, as_vectors, read_vectors
 from modpla.sim.choices import VARIANTS, check_choice
 from modpla.tools.output import staged_file
 
-DATA_SUFFIXES = (".csv", ".tsv", ".npz", ".pla")
+DATA_SUFFIXES = (".csv", ".tsv", ".npz", ".npy", ".pla")
 WAVE_SUFFIXES = (".vcd", ".png", ".svg", ".pdf")
 
 

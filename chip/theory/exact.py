@@ -44,21 +44,21 @@ def _by_cases(cases: Cases, modulus: int) -> ModularSum | None:
     if modulus == 2:  # the one modulus for which the weights are the solution of linear equations
         solution = cases.solve(fires, 2)
         return cases.over_inputs(solution, 2) if solution else None
+    close, close_terms = cases.close_calls
     for weights in _candidates(cases, modulus):
-        bias = find_bias(cases.sums(weights), fires, modulus)
-        if bias is not None:
-            return cases.over_inputs(
-                dict(zip([(), *cases.terms], [bias, *weights], strict=True)), modulus
-            )
+        # Nearly every candidate that fails does so on these few cases.
+        if find_bias(weights @ close_terms, fires[close], modulus) is None:
+            continue
+        if (bias := find_bias(cases.sums(weights), fires, modulus)) is not None:
+            return cases.over_inputs({(): bias, **dict(zip(cases.terms, weights, strict=True))}, modulus)
     return None
 
 
 def _candidates(cases: Cases, modulus: int) -> Iterator[list[int]]:
     """The weights themselves, whose sums may wrap harmlessly, and then rounded ones."""
-    exact, least = cases.inequality.weights.values(), cases.inequality.least
+    exact = cases.inequality.weights.values()
     yield [weight % modulus for weight in exact]
-    reach = max(least - int(cases.exact_sums.min()), int(cases.exact_sums.max()) - least)
     # Coarser scales than these were tried with the modulus before.
     for step in range(SCALES_PER_BIT + 2):
-        scale = Fraction(modulus * (SCALES_PER_BIT + step + 1), 4 * SCALES_PER_BIT * reach)
+        scale = Fraction(modulus * (SCALES_PER_BIT + step + 1), 4 * SCALES_PER_BIT * cases.reach)
         yield [round(weight * scale) % modulus for weight in exact]

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
-from math import gcd
+from math import gcd, lcm
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,8 @@ from modpla.chip.vector_file import Vectors
 MOST_VARIABLES = 20
 MOST_TERM_VALUES = 1 << 28
 SATURATION_ROUNDS = 8
+CLOSE_CALLS = 1024
+SIMPLE = 1000  # the largest denominator of a simple fraction
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,22 @@ class Inequality:
         numerators, common = output.scaled()
         merged = merge_terms(terms, numerators)
         least = -(-common // 2) - merged.pop((), 0)
-        return Inequality(merged, least).reduced()
+        return Inequality(merged, least)._without_noise(common).reduced()
+
+    def _without_noise(self, common: int) -> "Inequality":
+        """Put simple fractions for the weights over `common`, if that cannot change the outcome.
+
+        Floating point writes 1/3 and 0.1 + 0.2 with errors that would need some 50 bits.
+        """
+        simple = [Fraction(w, common).limit_denominator(SIMPLE) for w in self.weights.values()]
+        scale = lcm(*(fraction.denominator for fraction in simple))
+        if scale >= common:
+            return self
+        weights = [int(fraction * scale) for fraction in simple]
+        errors = [old * scale - new * common for old, new in zip(self.weights.values(), weights, strict=True)]
+        extremes = sum(max(0, e) for e in errors), sum(min(0, e) for e in errors)
+        least, most = (-((error - self.least * scale) // common) for error in extremes)
+        return Inequality(dict(zip(self.weights, weights, strict=True)), least) if least == most else self
 
     @property
     def below(self) -> int:
@@ -76,11 +94,12 @@ class Inequality:
         return ModularSum(modulus, {(): window(modulus).start - self.least, **self.weights})
 
     def cases(self) -> "Cases | None":
-        """Every setting of the inputs or, if they are fewer, of the terms. None if too many."""
+        """Every setting of the inputs or, failing that, of the terms. None if too many."""
         inputs = sorted({literal.input for term in self.weights for literal in term})
         variables: list[Term] = list(self.weights)
         terms: list[Term] = [(Literal(t),) for t in range(len(variables))]
-        if _can_list(len(inputs), len(terms)) and len(inputs) <= len(terms) + 12:
+        # Settings of the inputs prove more, since they leave out what cannot happen.
+        if _can_list(len(inputs), len(terms)):
             place = {line: k for k, line in enumerate(inputs)}
             variables = [(Literal(line),) for line in inputs]
             terms = [tuple(Literal(place[i], no) for i, no in term) for term in self.weights]
@@ -107,9 +126,22 @@ class Cases:
     def fires(self) -> NDArray[np.bool_]:
         return self.exact_sums >= self.inequality.least
 
+    @cached_property
+    def reach(self) -> int:
+        """How far a sum can be from the threshold."""
+        return int(abs(self.exact_sums - self.inequality.least).max())
+
+    @cached_property
+    def close_calls(self) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+        """The cases nearest the threshold and one of each outcome, with their `term_values`."""
+        distances = abs(self.exact_sums - self.inequality.least) / self.reach
+        nearest = np.argsort(distances.astype(float))[:CLOSE_CALLS]
+        chosen = np.append(nearest, [self.fires.argmin(), self.fires.argmax()])
+        return chosen, term_values(self.terms, self.settings[chosen])
+
     def sums(self, weights: Sequence[int]) -> NDArray[Any]:
         """The sum in each case, with these weights on the terms."""
-        cube = np.zeros((2,) * len(self.variables), integer_type(weights))
+        cube: NDArray[Any] = np.zeros((2,) * len(self.variables), integer_type(weights))
         for term, weight in zip(self.terms, weights, strict=True):
             face = {variable: int(not inverted) for variable, inverted in term}
             cube[tuple(face.get(v, slice(None)) for v in reversed(range(cube.ndim)))] += weight

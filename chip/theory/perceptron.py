@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from modpla.chip import reference
 from modpla.chip.errors import InputError
 from modpla.chip.fields import as_list, inside, refuse
 from modpla.chip.network import Network, Output, Readout, Term
@@ -103,6 +104,12 @@ def threshold_network(
     return Network(name, Readout.THRESHOLD, tuple(inputs), tuple(terms), tuple(outputs), extras)
 
 
+def residues(sums: Sequence[ModularSum], vectors: Vectors) -> NDArray[np.int64]:
+    """The value of each of `sums`, as a (vectors, sums) array."""
+    inputs, outputs = (list(map(str, range(count))) for count in (vectors.shape[1], len(sums)))
+    return reference.sums(threshold_network("trial", inputs, (), outputs, sums, {}), vectors)
+
+
 def canonical(term: Iterable[Any]) -> Term:
     return tuple(sorted(set(term)))
 
@@ -119,7 +126,7 @@ def term_values(terms: Sequence[Term], vectors: Vectors) -> NDArray[np.bool_]:
 
 def weighted_sums(hidden: NDArray[np.bool_], weights: Sequence[int]) -> NDArray[Any]:
     """The exact sum for each vector, from `term_values`."""
-    totals = np.zeros(hidden.shape[1], integer_type(weights))
+    totals: NDArray[Any] = np.zeros(hidden.shape[1], integer_type(weights))
     for fired, weight in zip(hidden, weights, strict=True):
         np.add(totals, weight, out=totals, where=fired, dtype=totals.dtype)
     return totals

@@ -5,11 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from modpla.chip import reference
 from modpla.chip.errors import InputError
 from modpla.chip.fields import as_integer
 from modpla.chip.network import LARGEST_MODULUS, MOST_TERMS, Literal, Network, Term
-from modpla.chip.theory.perceptron import ModularSum, threshold_network
+from modpla.chip.theory.perceptron import ModularSum, residues, threshold_network
 from modpla.chip.theory.window import in_window
 from modpla.chip.vector_file import Vectors, as_vectors
 
@@ -52,7 +51,7 @@ def interpolate(
     ones = vectors.sum(axis=1)
     for count in np.unique(ones):
         level, wanted = vectors[ones == count], fires[ones == count]
-        sums = reference.sums(_network(result, modulus, vectors.shape[1]), level)[:, 0]
+        sums = residues([ModularSum(modulus, result)], level)[:, 0]
         wrong = np.flatnonzero(in_window(sums, modulus) != wanted)
         corrections = {
             tuple(map(Literal, np.flatnonzero(level[k]).tolist())): modulus // 2 * wanted[k]
@@ -63,11 +62,6 @@ def interpolate(
         if len(wrong) > MOST_TERMS or len(result) > MOST_TERMS:
             raise InputError(f"modulo {modulus}, the function needs over {MOST_TERMS:,} terms")
     return result
-
-
-def _network(weights: Mapping[Term, int], modulus: int, width: int) -> Network:
-    inputs = [str(i) for i in range(width)]
-    return threshold_network("partial", inputs, (), ["y"], [ModularSum(modulus, weights)], {})
 
 
 def _refuse_contradictions(vectors: Vectors, fires: NDArray[np.bool_], output: str) -> None:

@@ -5,7 +5,7 @@ import numpy as np
 
 from modpla.layout import process as p
 from modpla.layout.artwork import Artwork
-from modpla.layout.drc.measures import Findings, badly_enclosed, exposed, places, too_close
+from modpla.layout.drc.measures import Findings, badly_enclosed, exposed, outline, places, too_close
 from modpla.layout.process import DIFF, ENCLOSURES, LICON, NPC, NSDM, NWELL, POLY, PSDM, TAP
 from modpla.layout.rectangles import Rectangles, closer_than, covered, grown, sizes
 from modpla.layout.shapes import Shapes
@@ -51,7 +51,7 @@ def device_rules(artwork: Artwork) -> Findings:
             badly_enclosed(cuts, cover, enclosure),
         )
 
-    yield f"diff to tap < {DIFF.space} nm", places(active.region.space_check(DIFF.space))
+    yield f"diff to tap < {DIFF.space} nm", places(outline(active.region).space_check(DIFF.space))
     yield "diff overlaps tap", too_close(diff, tap, 0)
     yield "nsdm covers p-diffusion", too_close(np.vstack([pdiff, ptap]), nsdm, 0)
     yield "psdm covers n-diffusion", too_close(np.vstack([ndiff, ntap]), psdm, 0)
@@ -109,7 +109,7 @@ def _gate_rules(artwork: Artwork) -> Findings:
         short = ~covered(gates + way * reach, artwork[layer].boxes)
         yield f"{layer.name} reaches past a gate by < {reach} nm", gates[short]
 
-    close = poly.region.separation_check(diff.region, p.POLY_TO_DIFF)
+    close = outline(poly.region).separation_check(outline(diff.region), p.POLY_TO_DIFF)
     yield f"poly to diff < {p.POLY_TO_DIFF} nm", places(close)
 
 

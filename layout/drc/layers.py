@@ -1,13 +1,12 @@
 """Rules for each layer by itself, and for the vias between the conductors."""
 
 import klayout.db as db
-import numpy as np
 
 from modpla.layout import process
 from modpla.layout.artwork import Artwork
-from modpla.layout.drc.measures import Findings, badly_enclosed, exposed, places
+from modpla.layout.drc.measures import Findings, badly_enclosed, exposed, outline, places
 from modpla.layout.process import CONDUCTORS, CUTS, ENCLOSURES, GRID, LAYERS, LICON, Layer
-from modpla.layout.rectangles import closer_than, grown, sizes
+from modpla.layout.rectangles import Rectangles, closer_than, grown, sizes
 
 
 def layer_rules(artwork: Artwork) -> Findings:
@@ -42,7 +41,7 @@ def _forbidden_layers(artwork: Artwork) -> Findings:
 
 def _drawing_rules(region: db.Region, layer: Layer) -> Findings:
     yield f"{layer.name} width < {layer.width} nm", places(region.width_check(layer.width))
-    yield f"{layer.name} space < {layer.space} nm", places(region.space_check(layer.space))
+    yield f"{layer.name} space < {layer.space} nm", places(outline(region).space_check(layer.space))
     if layer.area:
         small = region.with_area(0, layer.area, False)
         yield f"{layer.name} area < {layer.area / 1e6:g} µm²", places(small)
@@ -62,7 +61,7 @@ def _cut_rules(artwork: Artwork, cut: Layer) -> Findings:
     yield f"{cut.name} space < {cut.space} nm", boxes[one[one < other]]
 
 
-def _near_wide(region: db.Region, space: int) -> np.ndarray:
+def _near_wide(region: db.Region, space: int) -> Rectangles:
     half = process.WIDE_METAL // 2
     stout = region.with_bbox_min(process.WIDE_METAL, None, False)
     wide = stout.sized(-half).sized(half)
@@ -70,5 +69,5 @@ def _near_wide(region: db.Region, space: int) -> np.ndarray:
         return places(wide)
     attached = (wide.sized(space) & region) - wide
     return places(
-        wide.edges().separation_check(region.edges(), space) + attached.space_check(space)
+        outline(wide).separation_check(outline(region), space) + attached.space_check(space)
     )

@@ -16,6 +16,13 @@ def places(markers: db.Region | db.EdgePairs | db.Edges) -> Rectangles:
     return np.array([box_of(marker) for marker in markers.each()], np.int64).reshape(-1, 4)
 
 
+def outline(region: db.Region) -> db.Edges:
+    """Spaces are measured between edges: between polygons, a comb takes a hundred times as long."""
+    edges = region.edges()
+    edges.merged_semantics = False
+    return edges
+
+
 def too_close(boxes: Rectangles, others: Rectangles, distance: int) -> Rectangles:
     return boxes[closer_than(boxes, others, distance)[0]]
 

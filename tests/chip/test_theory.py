@@ -105,6 +105,11 @@ def test_the_default_conversion_is_right_for_every_input(real):
     assert all(output.modulus.bit_count() == 1 for output in network.outputs)
 
 
+@given(perceptrons(fractions.map(float)))
+def test_floating_point_noise_is_dropped_only_where_it_decides_nothing(real):
+    assert equal_everywhere(real, exact_conversion(real))
+
+
 @given(perceptrons(fractions | st.integers(-50, 50)))
 def test_bounds_alone_are_also_right_for_every_input(real):
     with pytest.MonkeyPatch.context() as patch:
@@ -121,6 +126,7 @@ def test_bounds_alone_are_also_right_for_every_input(real):
         (linear(0.123456789012345, 0.3141592653589793, 0.2718281828459045), 8),  # AND
         (linear(-19.5, *[1] * 40), 64),  # at least 20 of 40
         (linear(-30.5, *[1] * 63), 64),  # 33 sums fire and 31 do not, which just fits
+        (linear(0.01, *[1 / 3, 0.1 + 0.2, -0.7] * 10), 512),  # thirtieths, but for noise
         (linear(7, 1, -2), 2),  # always 1
     ],
 )

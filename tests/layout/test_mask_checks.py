@@ -85,6 +85,7 @@ FAULTS = {
     "li1 area": "li1 3000 0 3170 325",
     "met1 width": "-met1 0 1435 200 1650",
     "met1 space": "met1 845 1750 1500 2000",
+    "met2 ": "met2 -50 1650 500 2000",  # two corners that touch
     "met1 hole": "met1 -500 1000 300 2000; -met1 -100 1200 100 1400",
     "met3 area": "met3 3000 0 3300 795",
     "wide met2 space": "met2 -1500 1900 1600 5000",

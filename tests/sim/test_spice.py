@@ -1,3 +1,4 @@
+from contextlib import suppress
 from itertools import product
 
 import numpy as np
@@ -5,14 +6,23 @@ import pytest
 
 from modpla.chip.errors import MissingProgramError
 from modpla.chip.gates import GATE_KINDS
+from modpla.chip.network_file import save_network
 from modpla.chip.programs import ProgramError
+from modpla.chip.random_networks import random_network
+from modpla.chip.reference import evaluate
+from modpla.chip.vector_file import write_vectors
 from modpla.layout import cells
 from modpla.layout.extract import extract
 from modpla.layout.gds import write_cell_gds
 from modpla.layout.parasitics import extract_parasitics
-from modpla.layout.timing.table import LEAKY, STRONG_KEEPER, Corner
+from modpla.layout.timing.graph import TimingGraph
+from modpla.layout.timing.limits import Crosstalk
+from modpla.layout.timing.table import CORNERS, LEAKY, STRONG_KEEPER, TYPICAL, Corner
 from modpla.sim.spice import models
+from modpla.sim.spice.engine import SpiceError, run_cycles, simulate_spice, telling_vectors
+from modpla.sim.spice.hazards import simulate_longest_path, stress_strip, worst_strips
 from modpla.sim.spice.ngspice import Drive, Experiment, run_experiment
+from modpla.tools.flow import build
 
 COLD_SLOW = Corner("ss", 1.62, -40)
 STEP = 4.0
@@ -70,3 +80,77 @@ def test_missing_models_say_how_to_install_them(monkeypatch, tmp_path):
     monkeypatch.setattr(models, "find_spec", lambda name: None)
     with pytest.raises(MissingProgramError, match="pip install --no-deps sky130"):
         models.find_models()
+
+
+@pytest.fixture(scope="module")
+def macro(tmp_path_factory):
+    network = random_network(1, inputs=5, terms=5, moduli=(8,))
+    built = build(network, tmp_path_factory.mktemp("macro"), check=False)
+    graph = TimingGraph(extract(built.files.gds))
+    return network, graph, built.report["timing"]
+
+
+@needs_ngspice
+@pytest.mark.parametrize("corner", CORNERS, ids=lambda corner: corner.process)
+def test_macro_is_right_at_its_stated_clock(macro, corner):
+    network, graph, timing = macro
+    stated, vectors = timing["corners"][str(corner)], telling_vectors(network, graph, 4)
+    # The outputs must be within a tenth of a supply, which takes a little past the delay.
+    cycles = run_cycles(graph, vectors, corner, period=1.4 * 1000 / stated["max_clock_mhz"])
+    assert cycles.y.tolist() == evaluate(network, vectors).tolist()
+    assert 1 <= stated["delay_ns"] / cycles.settling.max() <= 1.25
+    assert 1 <= stated["delay_ns"] / simulate_longest_path(graph, corner) <= 1.25
+    if corner == TYPICAL:
+        assert timing["energy_pj"] == pytest.approx(cycles.energy.mean(), rel=0.3)
+
+
+@needs_ngspice
+@pytest.mark.parametrize("corner", [COLD_SLOW, LEAKY, STRONG_KEEPER], ids=lambda c: c.process)
+def test_macro_is_right_in_the_hard_corners(macro, corner):
+    network, graph, _ = macro
+    vectors = telling_vectors(network, graph, 3)
+    y = simulate_spice(graph.extracted, vectors, corner)
+    assert y.tolist() == evaluate(network, vectors).tolist()
+    crosstalk = Crosstalk(graph)
+    assert stress_strip(crosstalk, worst_strips(crosstalk)[-1], corner).failures() == []
+
+
+@needs_ngspice
+def test_too_fast_a_clock_is_caught(macro):
+    network, graph, timing = macro
+    vectors = telling_vectors(network, graph, 2)
+    with suppress(SpiceError):
+        y = run_cycles(graph, vectors, TYPICAL, period=timing["delay_ns"]).y
+        assert y.tolist() != evaluate(network, vectors).tolist()
+
+
+@needs_ngspice
+@pytest.mark.parametrize(
+    ("length", "corner", "failure"),
+    [(150, STRONG_KEEPER, "keeper ratio"), (None, LEAKY, "stopped clock")],
+)
+def test_a_strip_with_a_bad_keeper_fails_its_stress(macro, length, corner, failure):
+    crosstalk = Crosstalk(TimingGraph(macro[1].extracted))
+    chip = crosstalk.graph.extracted
+    is_keeper = chip.length > 150
+    if length:
+        planted = replace(
+            chip, length=chip.length.clip(0, length), width=chip.width * (1 + is_keeper)
+        )
+    else:
+        planted = replace(chip, gate=np.where(is_keeper, chip.ports["VPWR"], chip.gate))
+    crosstalk.graph.extracted = planted
+    failures = stress_strip(crosstalk, crosstalk.graph.strips[0], corner).failures()
+    assert failure in failures[-1]
+
+
+@needs_ngspice
+def test_spice_engine_on_the_command_line(modpla, tmp_path):
+    network = random_network(1, inputs=3, terms=3, moduli=(4,))
+    vectors = np.array(list(product((0, 1), repeat=3)), np.uint8)
+    save_network(network, tmp_path / "n.json")
+    write_vectors(vectors, tmp_path / "n.vec")
+    result = modpla(
+        "sim", tmp_path / "n.json", "--vectors", tmp_path / "n.vec", "--engine", "spice"
+    )
+    assert result.stdout.split() == [str(y) for y in evaluate(network, vectors)]

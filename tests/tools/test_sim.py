@@ -56,7 +56,7 @@ def test_raw_rows_are_taken_by_column_name(modpla, files, tmp_path):
     rows = [NETWORK.inputs, *VECTORS]
     table = tmp_path / "rows.csv"
     table.write_text("".join(",".join(map(str, row[::-1])) + "\n" for row in rows))
-    for option in "--rows", "--vectors":
+    for option in "--data", "--vectors":
         assert list(map(int, modpla("sim", files[0], option, table).stdout.split())) == EXPECTED
 
 
@@ -71,7 +71,7 @@ def test_no_vectors_give_no_results(modpla, files):
     [
         (["--variant", "serial", "--engine", "layout"], "only the mask variant has a layout"),
         (["--waves", "waves.gif"], "must be one of .vcd"),
-        (["--rows", "rows.csv"], "either --vectors or --rows"),
+        (["--data", "rows.csv"], "either --vectors or --data"),
     ],
 )
 def test_bad_usage_exits_2(modpla, files, options, message):

@@ -61,7 +61,7 @@ def main(net: str) -> None:
     transistors = len(flatten(map_circuit(circuit)))
     rows["mask (as laid out)"] = (0, len(circuit.rows) + len(circuit.gates), transistors, 0, 1)
     titles = "Stored bits", "Gates", "Transistors", "Cycles to load", "Cycles to infer"
-    print_header("Variant", *titles, "Fit in one programmable")
+    print_header("Variant", *titles, "Times smaller")
     for variant, row in rows.items():
         print_row(variant, *row, f"{rows['programmable'][2] / max(1, row[2]):.1f}")
 

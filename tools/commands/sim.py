@@ -10,7 +10,7 @@ from modpla.tools.progress import show_progress
 @click.command("sim")
 @click.argument("net")
 @click.option("--vectors", metavar="FILE", help="Input bits, one vector a line.")
-@click.option("--rows", metavar="FILE", help="Raw data instead, for the network to encode.")
+@click.option("--data", metavar="FILE", help="Raw rows instead, for the network to encode.")
 @click.option(
     "--engine",
     type=click.Choice(ENGINES, case_sensitive=False),
@@ -26,21 +26,21 @@ from modpla.tools.progress import show_progress
 def command(
     net: str,
     vectors: str | None,
-    rows: str | None,
+    data: str | None,
     engine: str | None,
     variant: str,
     waves: str | None,
 ) -> None:
     """Print y in decimal for each input vector."""
-    source = vectors or rows
-    if not source or (vectors and rows):
-        raise click.UsageError("Give either --vectors or --rows.")
+    source = vectors or data
+    if not source or (vectors and data):
+        raise click.UsageError("Give either --vectors or --data.")
     from modpla.chip.theory.mask_file import load_as_network
     from modpla.sim.engines import simulate
     from modpla.tools.simulation import read_inputs, save_waves
 
     network = load_as_network(net)
-    inputs = read_inputs(network, source, raw=bool(rows))
+    inputs = read_inputs(network, source, raw=bool(data))
     try:
         with show_progress() as progress:
             if waves:

@@ -140,11 +140,12 @@ def _checks(pinout: Pinout, project: Path) -> dict[str, Check]:
             "The whole extracted tile, driven through its pins, equals the reference.",
             lambda e: check_tile(e.network, pinout, e.extracted, e.vectors),
         ),
-        "test bench": Check("The Verilog passes its test bench.", lambda _: _run_bench(project)),
+        "test bench": Check("The Verilog passes its test bench.", lambda _: run_bench(project)),
     }
 
 
-def _run_bench(project: Path) -> list[str]:
+def run_bench(project: Path) -> list[str]:
+    """What the project's own test bench finds wrong with its Verilog."""
     with TemporaryDirectory(prefix="modpla-") as scratch:
         program, test = Path(scratch, "tb.vvp"), project / "test"
         run_program("iverilog", "-g2012", "-o", program, "tb.v", "../src/project.v", cwd=test)

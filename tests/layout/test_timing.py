@@ -1,0 +1,116 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from modpla.chip.circuit import Region
+from modpla.chip.gates import NAND2
+from modpla.layout import cells
+from modpla.layout.design import Instance, Netlist, Wires
+from modpla.layout.parasitics import STACK, Parasitics, extract_parasitics
+from modpla.layout.process import MET2
+from modpla.layout.timing.activity import Activity
+from modpla.layout.timing.analysis import analyse, time_corner
+from modpla.layout.timing.graph import TimingGraph
+from modpla.layout.timing.limits import check_limits
+from modpla.layout.timing.table import FAST, SLOW, TYPICAL, load_table
+from modpla.layout.transistors import flatten
+from modpla.tools.characterise import characterise_shapes, library_shapes
+
+LITERALS = 8
+
+
+def plane(*more):
+    """A wide strip and a narrow one, each with an output, and a gate on both."""
+    lines = tuple(f"x[{i}]" for i in range(LITERALS + 1))
+    parts = [
+        (cells.inverter(1), ("clk", "evaluate")),
+        (cells.strip(LITERALS), (*lines[:-1], "evaluate", "y[0]")),
+        (cells.strip(1), (lines[-1], "evaluate", "y[1]")),
+        (cells.gate_cell(NAND2), ("y[0]", "y[1]", "y[2]")),
+    ]
+    instances = tuple(Instance(cell, nets, Region.PLANE) for cell, nets in parts)
+    return flatten(Netlist("plane", (*lines, "clk"), ("y[0]", "y[1]", "y[2]"), instances + more))
+
+
+def wired(chip, *wires):
+    """The chip with parallel met2 wires, each (net, length in µm), at the least spacing."""
+    boxes = [(0, 280 * n, 1000 * length, 280 * n + 140) for n, (_, length) in enumerate(wires)]
+    nets = [chip.nets.index(net) for net, _ in wires]
+    layers = dict.fromkeys(STACK, Wires(np.zeros((0, 4), np.int32), np.zeros(0, np.int32)))
+    layers[MET2] = Wires(np.array(boxes, np.int32).reshape(-1, 4), np.array(nets, np.int32))
+    return replace(chip, wires=layers)
+
+
+def test_the_table_holds_every_stage_of_the_library():
+    assert {shape.name for shape in library_shapes()} == set(load_table()["shapes"])
+
+
+@pytest.mark.needs("ngspice", "models")
+def test_the_table_is_what_ngspice_gives():
+    (inverter,) = (shape for shape in library_shapes() if shape.name == "a/a")
+    fresh, stored = (
+        t["a/a"]["arcs"]["a"] for t in (characterise_shapes([inverter]), load_table()["shapes"])
+    )
+    for new, old in zip(fresh, stored, strict=True):
+        assert np.array(new["delay"]) == pytest.approx(np.array(old["delay"]), rel=0.03, abs=0.005)
+
+
+def test_neighbouring_wires_couple_by_their_common_length():
+    def coupling(length):
+        chip = wired(plane(), ("x[0]", 100), ("y[1]", length))
+        parasitics = extract_parasitics(chip)
+        assert parasitics.pairs.tolist() == [[chip.ports["x[0]"], chip.ports["y[1]"]]]
+        assert parasitics.ohms[chip.ports["x[0]"]] == pytest.approx(89, rel=0.02)
+        return parasitics.coupling[0]
+
+    assert coupling(100) == pytest.approx(2 * coupling(50), rel=0.01)
+    assert 10 < coupling(100) < 17  # Magic gives about 0.12 fF for each µm
+
+
+def test_delay_grows_with_wire_corner_and_depth():
+    short, long = (analyse(TimingGraph(wired(plane(), ("y[0]", length)))) for length in (1, 300))
+    assert short.corners[FAST].delay < short.corners[TYPICAL].delay < short.corners[SLOW].delay
+    assert long.corners[TYPICAL].delay > 1.1 * short.corners[TYPICAL].delay
+    assert long.energy > short.energy
+    delays = short.corners[TYPICAL].delays
+    assert delays["y[2]"].max() > delays["y[0]"].max()
+
+
+def test_no_vector_settles_later_than_the_stated_delay():
+    chip = plane()
+    graph = TimingGraph(chip, Parasitics.lumped(np.ones(len(chip.nets))))
+    vectors = np.vstack([np.zeros(LITERALS + 1), np.eye(LITERALS + 1), np.ones(LITERALS + 1)])
+    settling = Activity(graph).cycles(vectors.astype(np.uint8)).settling
+    assert settling[0] == 0
+    assert 0.8 < settling.max() / time_corner(graph, TYPICAL).delay <= 1
+
+
+def test_a_sound_plane_is_within_the_limits():
+    assert check_limits(wired(plane(), ("x[0]", 50), ("y[1]", 50))) == []
+
+
+def test_crosstalk_on_literals_breaks_a_limit():
+    wires = [wire for i in range(LITERALS) for wire in ((f"x[{i}]", 150), (f"fast{i}", 150))]
+    drivers = [Instance(cells.inverter(8), ("clk", f"fast{i}"), Region.DRIVERS) for i in range(8)]
+    assert "crosstalk on its literals" in check_limits(wired(plane(*drivers), *wires))[0]
+
+
+def test_a_wire_on_the_dynamic_node_breaks_a_limit():
+    (fault,) = check_limits(wired(plane(), ("X2/row", 30), ("y[2]", 30)))
+    assert "of its node couples to falling nets" in fault
+
+
+def test_an_overloaded_gate_breaks_a_limit():
+    assert "ns to move its load" in check_limits(wired(plane(), ("y[2]", 30_000)))[0]
+
+
+def test_a_keeper_on_another_net_breaks_a_limit():
+    chip = wired(plane())
+    gate = np.where(chip.length > 150, chip.ports["y[1]"], chip.gate)
+    assert "keeper is not driven by its own inverter" in check_limits(replace(chip, gate=gate))[0]
+
+
+def test_a_stronger_keeper_breaks_a_limit():
+    chip = wired(plane())
+    assert "not characterised" in check_limits(replace(chip, length=chip.length.clip(0, 250)))[0]

@@ -1,0 +1,51 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import modpla
+
+ROOT = Path(__file__).parents[2]
+FOLDERS = ("chip", "layout", "sim", "tools", "examples")
+LEFTOVERS = shutil.ignore_patterns(".*", "__pycache__")
+
+
+def files(root):
+    found = (path for folder in FOLDERS for path in (root / folder).rglob("*"))
+    return {p.relative_to(root) for p in found if p.is_file() and "__pycache__" not in p.parts}
+
+
+def python(*words, **options):
+    return subprocess.check_output([sys.executable, *words], text=True, **options)
+
+
+def test_a_wheel_made_from_the_sdist_holds_everything_and_runs_an_example(tmp_path):
+    source, site = tmp_path / "source", tmp_path / "site"
+    for folder in FOLDERS:
+        shutil.copytree(ROOT / folder, source / folder, ignore=LEFTOVERS)
+    for path in filter(Path.is_file, ROOT.iterdir()):
+        shutil.copy(path, source)
+    python("-m", "build", "--no-isolation", source, cwd=tmp_path)
+    shutil.unpack_archive(*source.glob("dist/*.whl"), site, "zip")
+    assert files(site / "modpla") == files(source)
+
+    installed = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
+    example = Path(python("-m", "modpla", "example", "cancer", **installed).strip())
+    assert example.is_relative_to(site)
+    y = python(
+        "-m", "modpla", "sim", example, "--vectors", example.with_suffix(".vec"), **installed
+    )
+    assert y == example.with_suffix(".expected").read_text()
+
+
+def test_help_imports_nothing_heavy():
+    script = "from modpla.tools.cli import *; cli(['--help'], standalone_mode=False); print(*sys.modules)"
+    words = python("-c", script).split()
+    assert {"build", "check", "sim"} <= set(words)
+    assert not {"numpy", "numba", "matplotlib", "klayout", "pandas", "rich"} & set(words)
+
+
+def test_every_public_name_exists_and_is_documented():
+    manual = (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
+    assert [n for n in modpla.__all__ if not (getattr(modpla, n) and f"`{n}" in manual)] == []

@@ -1,0 +1,106 @@
+import os
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import gdstk
+import pytest
+import yaml
+
+from modpla.chip.network_file import save_network
+from modpla.chip.random_networks import random_network
+from modpla.layout import tile as tile_layout
+from modpla.tools import tinytapeout
+from modpla.tools.tinytapeout import make_tile
+
+ODD_NAME = 'a | "b" <i>*c*\n{{ d }}'
+NARROW = replace(random_network(1, inputs=5, terms=5, moduli=(8,)), name="narrow")
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    network = random_network(2, inputs=24, terms=14, literals=(2, 3), moduli=(8,))
+    network = replace(network, name="wide", inputs=tuple(f"{ODD_NAME}{i}" for i in range(24)))
+    folder = tmp_path_factory.mktemp("a project")
+    return folder, make_tile(network, folder, author="A: 'B'")
+
+
+def test_the_whole_tile_passes_its_checks(project):
+    _, tile = project
+    assert tile.tiles == "1x1"
+    assert [tile.verdicts[name].status for name in ("drc", "lvs", "electrical", "pins")] == [
+        "pass"
+    ] * 4
+
+
+@pytest.mark.needs("iverilog")
+def test_the_bench_passes_and_can_fail(project, tmp_path):
+    folder, tile = project
+    assert tile.verdicts["test bench"].status == "pass"
+    steps = shutil.copytree(folder, tmp_path / "copy") / "test/steps.txt"
+    steps.write_text(steps.read_text().replace("_1_0", "_1_1", 1))
+    assert "expected" in tinytapeout.run_bench(tmp_path / "copy")[0]
+
+
+def test_the_rules_that_are_easy_to_miss(project):
+    folder, tile = project
+    (top,) = gdstk.read_gds(tile.gds).top_level()
+    assert top.bounding_box() == ((0, 0), pytest.approx((161.0, 111.52)))
+    assert all(polygon.layer != 72 for polygon in top.get_polygons())
+    pins = [p.bounding_box() for p in top.polygons if (p.layer, p.datatype) == (71, 16)]
+    stripes = [(low, high) for low, high in pins if high[1] - low[1] > 2]
+    assert len(pins) - len(stripes) == 43
+    assert len(stripes) >= 2
+    for (left, bottom), (right, top_edge) in stripes:
+        assert (round(right - left, 3) >= 1.2, bottom <= 10, top_edge >= 101.52) == (True,) * 3
+    lef = (folder / "lef/tt_um_wide.lef").read_text()
+    for pin, left in (("clk", "143.830"), (r"uio_oe\[7\]", "30.670")):
+        assert re.search(rf"RECT {left} 110.520 \S+ 111.520 ;\n +END\n +END {pin}", lef)
+
+
+def test_the_documents_keep_names_as_text(project):
+    folder, _ = project
+    info = yaml.safe_load((folder / "info.yaml").read_text())
+    assert (info["project"]["author"], info["project"]["top_module"]) == ("A: 'B'", "tt_um_wide")
+    assert len(info["pinout"]) == 24
+    assert r"a \| \"b\" \<i\>\*c\* \{\{ d \}\}" in (folder / "docs/info.md").read_text()
+    assert "gds/tt_um_wide.gds" in (folder / ".github/workflows/gds.yaml").read_text()
+
+
+def test_a_narrow_network_uses_the_pins_directly(modpla, tmp_path):
+    save_network(NARROW, tmp_path / "narrow.json")
+    result = modpla("tinytapeout", tmp_path / "narrow.json", "-o", tmp_path / "out")
+    assert result.exit_code == 0, result.output
+    pinout = yaml.safe_load((tmp_path / "out/info.yaml").read_text())["pinout"]
+    assert {pinout[f"ui[{bit}]"] for bit in range(8)} - {""} <= set(NARROW.inputs)
+    assert [pinout[f"uo[{bit}]"] for bit in range(4)] == ["y[0]", "y[1]", "y[2]", ""]
+
+
+def test_a_miswired_tile_is_not_written(modpla, tmp_path, monkeypatch):
+    monkeypatch.setattr(tile_layout, "OUTPUT_PINS", tile_layout.OUTPUT_PINS[::-1])
+    save_network(NARROW, tmp_path / "narrow.json")
+    result = modpla("tinytapeout", tmp_path / "narrow.json", "-o", tmp_path / "out")
+    assert result.exit_code == 1
+    assert "failed pins" in result.stderr
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    "option", [("--tiles", "2x1"), ("--module", "mine"), ("--author", " "), ("--shuttle", "a b")]
+)
+def test_a_bad_option_is_refused(modpla, example, tmp_path, option):
+    result = modpla("tinytapeout", example("cancer").path, "-o", tmp_path / "out", *option)
+    assert result.exit_code == 2
+    assert f"the {option[0][2:]} must" in result.stderr
+
+
+@pytest.mark.needs("pdk", "magic", "klayout")
+@pytest.mark.skipif("TT_SUPPORT_TOOLS" not in os.environ, reason="TT_SUPPORT_TOOLS is not set")
+def test_tiny_tapeouts_own_precheck(project):
+    precheck = Path(os.environ["TT_SUPPORT_TOOLS"], "precheck")
+    subprocess.run(
+        [sys.executable, "precheck.py", "--gds", project[1].gds], cwd=precheck, check=True
+    )
