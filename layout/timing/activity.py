@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from modpla.layout.timing.graph import CLOCK, Floats, Phase, TimingGraph, at_slew
 from modpla.layout.timing.stages import Stage
-from modpla.layout.timing.table import TYPICAL
+from modpla.layout.timing.table import TYPICAL, Corner
 
 HALF_CYCLE = 1e6  # ns: long enough for anything
 SHORTEST = 0.005  # ns; by its 50% points, a slow input can seem to follow its output
@@ -23,12 +23,12 @@ class Cycles(NamedTuple):
 
 
 class Activity:
-    """An event-driven model of a macro at the typical corner."""
+    """An event-driven model of a macro."""
 
-    def __init__(self, graph: TimingGraph) -> None:
+    def __init__(self, graph: TimingGraph, corner: Corner = TYPICAL) -> None:
         self.x = np.array(graph.extracted.bus("x"), np.int64)
         self._clock, self._y = graph.inputs[CLOCK], np.array([*graph.outputs.values()], np.int64)
-        curves = graph.curves(TYPICAL)
+        curves = graph.curves(corner)
         slews = graph.arrivals(Phase.EVALUATE, curves).slew
         masks = [_masks(stage) for stage in graph.stages]
         self._logic = (
@@ -39,27 +39,17 @@ class Activity:
             np.cumsum([0, *map(len, masks)]),
             np.array([mask for stage in masks for mask in stage], np.int64),
         )
-        charged = graph.loads(TYPICAL) + graph.junctions(TYPICAL)
+        charged = graph.loads(corner) + graph.junctions(corner)
         for stage in graph.stages:
             charged[stage.output] += INNER_SWING * sum(charged[net] for net in stage.inner)
-        self._energy = charged * TYPICAL.volts**2 / 2000
+        self._energy = charged * corner.volts**2 / 2000
 
     def cycles(self, vectors: NDArray[np.uint8]) -> Cycles:
         """Evaluate each vector, then precharge and change to the next."""
-        settling, energy = np.zeros((2, len(vectors)))
-        times = np.zeros((len(self._energy), MOST_EDGES))
-        counts, first = np.zeros((2, len(self._energy)), np.int64)
-        times[self.x, 0] = times[self._clock, 1] = HALF_CYCLE
-        counts[self._clock], first[self._clock] = 2, 1
-        for row, (x, next_x) in enumerate(zip(vectors, np.roll(vectors, -1, 0), strict=True)):
-            first[self.x], counts[self.x] = x, x != next_x
-            _follow_edges(*self._logic, first, counts, times)
-            edges = times[self._y][np.arange(MOST_EDGES) < counts[self._y, None]]
-            settling[row] = edges[edges < HALF_CYCLE / 2].max(initial=0)
-            energy[row] = counts @ self._energy
-        return Cycles(settling, energy)
+        pins = self.x, self._clock, self._y
+        return Cycles(*_run_cycles(self._logic, *pins, self._energy, np.ascontiguousarray(vectors)))
 
-    def slow_vectors(self, seeds: NDArray[np.uint8], rounds: int = 150) -> NDArray[np.uint8]:
+    def slow_vectors(self, seeds: NDArray[np.uint8], rounds: int = 100) -> NDArray[np.uint8]:
         """A few inputs that settle late, the latest first, bred from `seeds` by flipping bits."""
         rng = np.random.default_rng(0)
         vectors = seeds
@@ -88,6 +78,28 @@ def _arc_delays(curves: Floats, slews: Floats) -> Floats:
         for edge in range(2):
             delays[arc, edge] = max(at_slew(curves[arc, edge, 0], slews[arc, 1 - edge]), SHORTEST)
     return delays
+
+
+@numba.njit(cache=True)
+def _run_cycles(
+    logic: tuple, x: NDArray, clock: int, y: NDArray, edge_energy: Floats, vectors: NDArray
+) -> tuple[Floats, Floats]:
+    settling, energy = np.zeros(len(vectors)), np.zeros(len(vectors))
+    times = np.full((len(edge_energy), MOST_EDGES), HALF_CYCLE)
+    counts, first = np.zeros(len(times), np.int64), np.zeros(len(times), np.int64)
+    times[clock, 0], counts[clock], first[clock] = 0, 2, 1
+    for row in range(len(vectors)):
+        for bit, net in enumerate(x):
+            first[net] = vectors[row, bit]
+            counts[net] = vectors[row, bit] != vectors[(row + 1) % len(vectors), bit]
+        _follow_edges(*logic, first, counts, times)
+        for net in y:
+            for time in times[net, : counts[net]]:
+                if settling[row] < time < HALF_CYCLE / 2:
+                    settling[row] = time
+        for net in range(len(counts)):
+            energy[row] += counts[net] * edge_energy[net]
+    return settling, energy
 
 
 @numba.njit(cache=True)

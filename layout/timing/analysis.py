@@ -12,10 +12,11 @@ from modpla.layout.timing.table import CORNERS, FALL, TYPICAL, Corner
 
 # For what arcs taken one at a time miss: inputs that switch together, and neighbours that switch
 # the other way. `python -m modpla.tools.bench.timing` holds the result against ngspice.
-MARGIN = 1.0
+MARGIN = 1.1
+SMALL_MACRO = 2500  # transistors; past this, a search for the slowest input is slow and weak
 CLOCK_SLEWS = (0.01, INPUT_SLEW, 0.5, 1.5)
 OUTPUT_LOADS = (0.0, OUTPUT_LOAD, 50.0, 200.0)
-ENERGY_VECTORS = 64
+ENERGY_VECTORS, SEEDS = 64, 1024
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,8 @@ class CornerTiming:
     hold: float  # how long the outputs last after the clock rises
 
     @property
-    def delay(self) -> float:
+    def longest_path(self) -> float:
+        """The delay of the longest path, whether or not any input sends an edge along it."""
         at = (slice(None), CLOCK_SLEWS.index(INPUT_SLEW), OUTPUT_LOADS.index(OUTPUT_LOAD))
         return max((float(table[at].max()) for table in self.delays.values()), default=0.0)
 
@@ -43,19 +45,21 @@ class CornerTiming:
     @property
     def period(self) -> float:
         """The shortest period of a clock with equal phases."""
-        return 2 * max(self.delay, self.precharge, self.setup)
+        return 2 * max(self.longest_path, self.precharge, self.setup)
 
 
 @dataclass(frozen=True)
 class Timing:
     corners: dict[Corner, CornerTiming]
+    delays: dict[Corner, float]  # until `y` has settled, for the slowest input
     energy: float  # pJ for one inference at the typical corner, the mean over random inputs
 
     def summary(self) -> dict[str, Any]:
         """The figures of report.json: the typical corner's, then each corner's."""
         corners = {
             str(corner): {
-                "delay_ns": round(timing.delay, 3),
+                "delay_ns": round(self.delays[corner], 3),
+                "longest_path_ns": round(timing.longest_path, 3),
                 "max_clock_mhz": round(1000 / timing.period, 2),
                 "setup_ns": round(timing.setup, 3),
                 "precharge_ns": round(timing.precharge, 3),
@@ -67,10 +71,17 @@ class Timing:
 
 def analyse(graph: TimingGraph) -> Timing:
     activity = Activity(graph)
-    shape = (ENERGY_VECTORS, len(activity.x))
+    shape = (SEEDS, len(activity.x))
     vectors = np.random.default_rng(0).integers(2, size=shape, dtype=np.uint8)
     corners = {corner: time_corner(graph, corner) for corner in CORNERS}
-    return Timing(corners, float(activity.cycles(vectors).energy.mean()))
+    delays = {corner: timing.longest_path for corner, timing in corners.items()}
+    if len(graph.extracted) <= SMALL_MACRO:
+        # The fewer the terms, the likelier it is that no edge survives the longest path.
+        for corner, longest in delays.items():
+            model = Activity(graph, corner)
+            settling = model.cycles(model.slow_vectors(vectors)).settling.max()
+            delays[corner] = min(longest, MARGIN * float(settling))
+    return Timing(corners, delays, float(activity.cycles(vectors[:ENERGY_VECTORS]).energy.mean()))
 
 
 def time_corner(graph: TimingGraph, corner: Corner) -> CornerTiming:

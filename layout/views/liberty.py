@@ -81,7 +81,7 @@ def _clock_pin(timing: CornerTiming) -> str:
         "clock : true;",
         f"capacitance : {timing.capacitance[CLOCK] / 1000:.5f};",
         f"min_pulse_width_high : {timing.precharge:.3f};",
-        f"min_pulse_width_low : {timing.delay:.3f};",
+        f"min_pulse_width_low : {timing.longest_path:.3f};",
         *SUPPLIED,
     )
 

@@ -70,8 +70,8 @@ def test_neighbouring_wires_couple_by_their_common_length():
 
 def test_delay_grows_with_wire_corner_and_depth():
     short, long = (analyse(TimingGraph(wired(plane(), ("y[0]", length)))) for length in (1, 300))
-    assert short.corners[FAST].delay < short.corners[TYPICAL].delay < short.corners[SLOW].delay
-    assert long.corners[TYPICAL].delay > 1.1 * short.corners[TYPICAL].delay
+    assert short.delays[FAST] < short.delays[TYPICAL] < short.delays[SLOW]
+    assert long.delays[TYPICAL] > 1.1 * short.delays[TYPICAL]
     assert long.energy > short.energy
     delays = short.corners[TYPICAL].delays
     assert delays["y[2]"].max() > delays["y[0]"].max()
@@ -83,7 +83,7 @@ def test_no_vector_settles_later_than_the_stated_delay():
     vectors = np.vstack([np.zeros(LITERALS + 1), np.eye(LITERALS + 1), np.ones(LITERALS + 1)])
     settling = Activity(graph).cycles(vectors.astype(np.uint8)).settling
     assert settling[0] == 0
-    assert 0.8 < settling.max() / time_corner(graph, TYPICAL).delay <= 1
+    assert 0.8 < settling.max() / time_corner(graph, TYPICAL).longest_path <= 1
 
 
 def test_a_sound_plane_is_within_the_limits():

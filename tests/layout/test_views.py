@@ -111,7 +111,7 @@ def slacks(built, folder, library, period, high=0.5):
 def test_opensta_times_the_macro_between_registers(built, tmp_path, corner):
     library = (".lib", "_ss.lib", "_ff.lib")[corner]
     stated = list(built.report["timing"]["corners"].values())[corner]
-    period = 2 * (stated["delay_ns"] + 0.1)
+    period = 2 * (stated["longest_path_ns"] + 0.1)
     inputs, outputs, hold = slacks(built, tmp_path, library, period + 0.2)
     assert inputs == pytest.approx(period / 2 + 0.1 - 0.3 - stated["setup_ns"], abs=0.02)
     assert outputs == pytest.approx(0.1, abs=0.02)

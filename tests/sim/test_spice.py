@@ -1,4 +1,5 @@
 from contextlib import suppress
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -99,7 +100,7 @@ def test_macro_is_right_at_its_stated_clock(macro, corner):
     cycles = run_cycles(graph, vectors, corner, period=1.4 * 1000 / stated["max_clock_mhz"])
     assert cycles.y.tolist() == evaluate(network, vectors).tolist()
     assert 1 <= stated["delay_ns"] / cycles.settling.max() <= 1.25
-    assert 1 <= stated["delay_ns"] / simulate_longest_path(graph, corner) <= 1.25
+    assert 1 <= stated["longest_path_ns"] / simulate_longest_path(graph, corner) <= 1.25
     if corner == TYPICAL:
         assert timing["energy_pj"] == pytest.approx(cycles.energy.mean(), rel=0.3)
 

@@ -41,7 +41,7 @@ class ElectricalJudge:
 
     def longest_path(self) -> Verdict:
         delays = {c: simulate_longest_path(self.graph, c, self._log("path", c)) for c in CORNERS}
-        return self._against_claims(delays, [])
+        return self._against_claims("longest_path_ns", delays, [])
 
     def whole_macro(self, count: int | None) -> Verdict:
         size = len(self.graph.extracted)
@@ -59,15 +59,15 @@ class ElectricalJudge:
                 f"{corner}: {fault}" for fault in mismatches(self.network, vectors, cycles.y)
             ]
             delays[corner] = float(cycles.settling.max())
-        return self._against_claims(delays, faults)
+        return self._against_claims("delay_ns", delays, faults)
 
-    def _against_claims(self, delays: Mapping[Corner, float], faults: list[str]) -> Verdict:
+    def _against_claims(self, key: str, delays: Mapping[Corner, float], faults: list[str]) -> Verdict:
         remarks = []
         for corner, delay in delays.items():
             remarks.append(f"{corner}: {delay:.2f} ns")
-            if claim := self.claims.get(str(corner)):
-                remarks[-1] += f"; the build states {claim['delay_ns']:.2f} ns"
-                if delay > claim["delay_ns"]:
+            if claim := self.claims.get(str(corner), {}).get(key):
+                remarks[-1] += f"; the build states {claim:.2f} ns"
+                if delay > claim:
                     faults.append(remarks[-1])
         return _verdict(faults, remarks)
 

@@ -55,9 +55,9 @@ class Judges:
         """What each judge finds. This also writes the netlist `parasitics`."""
         checks: dict[str, Callable[[], list[str]]] = {
             "magic drc": self.magic_drc,
-            "magic antenna": lambda: reports.read_magic_antenna(self._magic("extract")),
-            "klayout drc": self._klayout_drc,
-            "netgen lvs": lambda: self._netgen_lvs(schematic),
+            "magic antenna": self.magic_antenna,
+            "klayout drc": self.klayout_drc,
+            "netgen lvs": lambda: self.netgen_lvs(schematic),
         }
         found = {}
         for name, check in checks.items():
@@ -68,7 +68,11 @@ class Judges:
     def magic_drc(self) -> list[str]:
         return reports.read_magic_drc(self._magic("drc"))
 
-    def _klayout_drc(self) -> list[str]:
+    def magic_antenna(self) -> list[str]:
+        """This also extracts the netlists."""
+        return reports.read_magic_antenna(self._magic("extract"))
+
+    def klayout_drc(self) -> list[str]:
         report = self.work.absolute() / "klayout-report.xml"
         settings = dict(input="macro.gds", top_cell=self.top, report=report, thr=1)
         settings |= dict.fromkeys(("feol", "beol", "offgrid"), "true")
@@ -76,7 +80,8 @@ class Judges:
         self._run("klayout", "klayout-drc", "-b", "-r", self.pdk.klayout, *arguments)
         return reports.read_klayout(report)
 
-    def _netgen_lvs(self, schematic: Path) -> list[str]:
+    def netgen_lvs(self, schematic: Path) -> list[str]:
+        """Compares the netlist that `magic_antenna` extracted."""
         if not (self.work / "layout.spice").exists():
             return ["Magic extracted no netlist"]
         shutil.copyfile(schematic, self.work / "schematic.spice")
