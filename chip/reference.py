@@ -1,5 +1,6 @@
 """The reference perceptron, which every other engine must equal. It uses nothing of the circuit."""
 
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -57,7 +58,7 @@ def _sums_by_output(network: Network, vectors: ArrayLike) -> NDArray[Any]:
     # Bytes wrap at 256, which changes nothing for a modulus that divides it.
     lane = np.int64 if (256 % moduli).any() else np.uint8
     weights = np.array([output.weights for output in network.outputs], lane)
-    literals = np.array([literal for term in network.terms for literal in term], np.int64)
+    literals = np.fromiter(chain.from_iterable(chain.from_iterable(network.terms)), np.int64)
     term_starts = np.cumsum([0, *map(len, network.terms)])
     totals = np.empty((len(moduli), len(vectors)), lane)
     _accumulate(vectors, literals.reshape(-1, 2), term_starts, weights, totals)

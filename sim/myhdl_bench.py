@@ -25,16 +25,28 @@ class Phase(NamedTuple):
     misses: list[int]  # the lanes of each row
 
 
+class Cycle(NamedTuple):
+    """One clock cycle of as many chips as there are vectors, each in a lane of its own."""
+
+    vectors: Vectors
+    precharge: Phase
+    evaluate: Phase
+
+
 def simulate_mask(circuit: Circuit, vectors: Vectors) -> NDArray[Any]:
     """`y` for each vector, from the MyHDL model."""
-    batches = (vectors[k : k + MOST_LANES] for k in range(0, len(vectors), MOST_LANES))
-    return np.concatenate([evaluate.y for _, evaluate in mask_cycles(circuit, list(batches))])
+    return results(mask_cycles(circuit, vectors))
 
 
-def mask_cycles(circuit: Circuit, batches: list[Vectors]) -> list[tuple[Phase, Phase]]:
-    """Precharge and evaluate once for each batch, with a lane for each of its vectors."""
+def results(cycles: list[Cycle]) -> NDArray[Any]:
+    return np.concatenate([cycle.evaluate.y for cycle in cycles])
+
+
+def mask_cycles(circuit: Circuit, vectors: Vectors) -> list[Cycle]:
+    """Precharge and evaluate, as often as it takes to give each vector a lane."""
+    batches = [vectors[k : k + MOST_LANES] for k in range(0, len(vectors), MOST_LANES)]
     lanes = len(batches[0])
-    cycles: list[tuple[Phase, Phase]] = []
+    cycles: list[Cycle] = []
 
     def phase(count: int) -> Phase:
         words = [int(y[(place + 1) * lanes : place * lanes]) for place in range(len(circuit.y))]
@@ -50,7 +62,7 @@ def mask_cycles(circuit: Circuit, batches: list[Vectors]) -> list[tuple[Phase, P
             precharge = phase(len(batch))
             clk.next = 0
             yield delay(HALF_PERIOD)
-            cycles.append((precharge, phase(len(batch))))
+            cycles.append(Cycle(batch, precharge, phase(len(batch))))
 
     with fresh_kernel():
         x = [bus(lanes) for _ in range(circuit.input_count)]

@@ -13,7 +13,7 @@ from modpla.chip.vector_file import Vectors
 
 RANDOM_VECTORS = 256
 # Past these, a random sample of the terms or of the outputs is tested.
-MOST_BYTES = 1 << 27
+MOST_TERM_VECTORS, MOST_BYTES = 1 << 16, 1 << 27
 MOST_OUTPUTS = 32
 
 _BACKGROUNDS = 24  # tried for each term
@@ -56,7 +56,8 @@ def directed_vectors(network: Network, seed: int = 0) -> Vectors:
 def _masks(network: Network, rng: Generator) -> _Masks:
     lengths = np.array([len(term) for term in network.terms], np.int64)
     order = rng.permutation(np.flatnonzero(lengths))
-    terms = np.sort(order[np.cumsum(lengths[order] + 1) * len(network.inputs) <= MOST_BYTES])
+    most = min(MOST_TERM_VECTORS, MOST_BYTES // len(network.inputs))
+    terms = np.sort(order[np.cumsum(lengths[order] + 1) <= most])
     reads = np.zeros((len(terms), len(network.inputs)), bool)
     fires = np.zeros(reads.shape, np.uint8)
     for row, term in enumerate(terms):

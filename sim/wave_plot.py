@@ -17,6 +17,7 @@ INK, FILL, UNKNOWN, WRONG = "#1f4e79", "#dbe8f4", "#eeeeee", "#d62728"
 WIDTH, ROW, MAP_ROWS = 12.0, 0.3, 3.5  # inches, inches, and rows for a map of bits
 CHARACTERS_ACROSS = 170
 MOST_SUMS, MOST_STRETCHES, MOST_MAP_ROWS = 10, 2000, 100
+TIME_LABEL = "time (ns), in a model without gate delays"
 SUM = re.compile(r"sum\d+")
 # Buses that are separate lines rather than one number.
 BIT_MAPS = ("x", "terms", "hidden", "column_enable", "row_enable", "weight_lines", "data", "sums")
@@ -50,7 +51,7 @@ def plot_waves(vcd: str | Path, picture: str | Path) -> None:
             _draw(axes, trace, _stretches(trace, start, stop), top, bottom, character)
         for begin, finish in wrong:
             axes.axvspan(begin, finish, color=WRONG, alpha=0.3, zorder=3)
-        axes.set(xlim=(start, stop), ylim=(tops[-1], 0), yticks=[], xlabel="time (ns)")
+        axes.set(xlim=(start, stop), ylim=(tops[-1], 0), yticks=[], xlabel=TIME_LABEL)
         axes.set_title(heading, fontsize=10)
         axes.tick_params(labelsize=8)
     grid[0, 0].set_yticks((tops[:-1] + tops[1:]) / 2, map(_label, rows), fontsize=8)

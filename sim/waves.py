@@ -11,35 +11,34 @@ from numpy.typing import NDArray
 from vcd import VCDWriter
 
 from modpla.chip import reference
-from modpla.chip.circuit import Circuit
 from modpla.chip.execution import from_lanes, to_lanes
 from modpla.chip.hdl.image import make_image, read_sums
 from modpla.chip.hdl.kernel import fresh_kernel, run
 from modpla.chip.hdl.pins import Sample
 from modpla.chip.network import Network
 from modpla.chip.vector_file import Vectors
-from modpla.sim.myhdl_bench import HALF_PERIOD, HOLD, clock_steps, inner_signals, mask_cycles
+from modpla.sim.myhdl_bench import HALF_PERIOD, HOLD, Cycle, clock_steps, inner_signals
 from modpla.sim.variants import CHIPS, program
 
 SHOWN_VECTORS, SHOWN_SERIAL_VECTORS = 12, 3
-MOST_CANDIDATES = 1 << 15
 
 Frame = Mapping[str, int]  # the signals in one half of a clock cycle; those left out are X
 
 
-def write_waves(network: Network, circuit: Circuit, vectors: Vectors, path: str | Path) -> None:
+def write_waves(network: Network, cycles: list[Cycle], path: str | Path) -> None:
     """Record the mask-programmed chip on a few of the vectors, among them any that it gets wrong.
 
     `terms` are the rows of the plane. The optimised circuit need not hold each sum on wires of its
     own, so the sums are the reference's.
     """
-    vectors = vectors[:: -(-len(vectors) // MOST_CANDIDATES)]
-    [phases] = mask_cycles(circuit, [vectors])
+    vectors, *phases = max(
+        cycles, key=lambda c: (c.evaluate.y != reference.evaluate(network, c.vectors)).any()
+    )
     expected = reference.evaluate(network, vectors)
     shown = _most_telling(expected, phases[1].y != expected)
     sums = reference.sums(network, vectors[shown]).tolist()
     sum_widths = {f"sum{j}": output.width for j, output in enumerate(network.outputs)}
-    widths = {"x": len(network.inputs), "terms": max(1, len(circuit.rows)), **sum_widths}
+    widths = {"x": len(network.inputs), "terms": max(1, len(phases[1].misses)), **sum_widths}
     with _recording(path, network, widths) as record:
         for k, x, totals in zip(shown, to_lanes(vectors[shown].T), sums, strict=True):
             for clk, phase in zip((1, 0), phases, strict=True):

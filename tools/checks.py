@@ -17,6 +17,7 @@ from modpla.layout.lvs import compare
 from modpla.layout.timing.limits import check_limits
 from modpla.sim.hdl_checks import check_cosimulation, check_myhdl, check_verilog
 from modpla.sim.mismatches import mismatches
+from modpla.sim.myhdl_bench import Cycle, mask_cycles
 from modpla.sim.proof import prove
 from modpla.sim.switch import SwitchError, simulate_transistors
 from modpla.sim.vectors import directed_vectors
@@ -43,6 +44,10 @@ class Evidence:
     @cached_property
     def vectors(self) -> Vectors:
         return directed_vectors(self.network)
+
+    @cached_property
+    def cycles(self) -> list[Cycle]:
+        return mask_cycles(self.circuit, self.vectors)
 
     @cached_property
     def artwork(self) -> Artwork:
@@ -89,7 +94,7 @@ CHECKS = {
     ),
     "myhdl": Check(
         "The MyHDL model of the circuit equals the reference.",
-        lambda e: check_myhdl(e.network, e.circuit, e.vectors),
+        lambda e: check_myhdl(e.network, e.cycles),
     ),
     "icarus": Check(
         "The Verilog equals the reference in Icarus, without X or Z.",

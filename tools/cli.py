@@ -1,6 +1,8 @@
 """The `modpla` command line. Each module of `modpla.tools.commands` is one command."""
 
+import atexit
 import errno
+import gc
 import pkgutil
 import signal
 import sys
@@ -58,4 +60,7 @@ def main() -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)
+    # By default, searching the libraries' objects for cycles takes a fifth of a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     cli()

@@ -36,6 +36,7 @@ def save_waves(
 ) -> None:
     """Record the MyHDL model on a few of the vectors, as VCD or as a picture, by the suffix."""
     from modpla.chip.synthesis import synthesise
+    from modpla.sim.myhdl_bench import MOST_LANES, mask_cycles
     from modpla.sim.wave_plot import plot_waves
     from modpla.sim.waves import write_variant_waves, write_waves
 
@@ -48,7 +49,7 @@ def save_waves(
     with staged_file(path) as staged, tempfile.TemporaryDirectory(prefix="modpla-") as folder:
         vcd = staged if suffix == ".vcd" else Path(folder, "waves.vcd")
         if variant == "mask":
-            write_waves(network, synthesise(network), vectors, vcd)
+            write_waves(network, mask_cycles(synthesise(network), vectors[:MOST_LANES]), vcd)
         else:
             write_variant_waves(network, vectors, variant, vcd)
         if vcd != staged:

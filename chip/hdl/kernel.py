@@ -1,10 +1,11 @@
 """MyHDL's signals and simulator, kept from leaking state from one use to the next."""
 
 import inspect
+import linecache
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
 from itertools import islice
+from textwrap import dedent
 from traceback import walk_stack
 from types import FunctionType, SimpleNamespace
 from typing import Any
@@ -62,10 +63,12 @@ def fresh_kernel() -> Iterator[None]:
     for block in _simulator._blocks:
         block.calls = 0
     _block.inspect = _instance.inspect = _util.inspect = _quick_inspect()
+    tokenising_dedent, _util._dedent = _util._dedent, dedent
     try:
         yield
     finally:
         _block.inspect = _instance.inspect = _util.inspect = inspect
+        _util._dedent = tokenising_dedent
         _block._name_set |= names
         del _simulator._signals[signal_count:], _simulator._blocks[block_count:]
         _extractHierarchy._memInfoMap.clear()
@@ -74,16 +77,18 @@ def fresh_kernel() -> Iterator[None]:
 def _quick_inspect() -> SimpleNamespace:
     """What MyHDL takes from `inspect`, where it would spend nine tenths of an elaboration.
 
-    For each block and process it reads the source of the whole call stack, to use six frames.
+    For each block and process it reads the source of the whole call stack, to use six frames, and
+    tokenises a function to find where it ends.
     """
-    source_lines = cache(inspect.getsourcelines)
 
     def stack() -> list[tuple[Any, None, None, str]]:
         frames = islice(walk_stack(inspect.currentframe()), 1, 7)
         return [(frame, None, None, frame.f_code.co_name) for frame, _ in frames]
 
     def getsourcelines(function: FunctionType) -> tuple[list[str], int]:
-        return source_lines(function.__code__)
+        code = function.__code__
+        first, last = code.co_firstlineno, max(end or 0 for _, end, _, _ in code.co_positions())
+        return linecache.getlines(code.co_filename)[first - 1 : last], first
 
     return SimpleNamespace(
         stack=stack,

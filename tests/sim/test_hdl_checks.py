@@ -1,17 +1,21 @@
 import re
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from pywellen import Waveform
 
 from modpla.chip.errors import InputError, MissingProgramError
+from modpla.chip.execution import execute
 from modpla.chip.hdl.mask import write_verilog
 from modpla.chip.network import Literal
 from modpla.chip.programs import run_program
 from modpla.chip.random_networks import SHAPES, random_network, random_vectors, shaped_network
+from modpla.chip.reference import evaluate
 from modpla.chip.synthesis import synthesise
 from modpla.sim import cosimulation, myhdl_bench
 from modpla.sim.hdl_checks import check_cosimulation, check_myhdl, check_verilog
+from modpla.sim.myhdl_bench import mask_cycles
 from modpla.sim.vectors import directed_vectors
 from modpla.sim.wave_plot import plot_waves
 from modpla.sim.waves import write_waves
@@ -51,17 +55,19 @@ def verilog(circuit, tmp_path):
 @pytest.mark.parametrize("shape", sorted(set(SHAPES) - {"wide moduli", "wide odd modulus"}))
 def test_the_myhdl_model_equals_the_reference(shape):
     network = shaped_network(shape, 0)
-    assert check_myhdl(network, synthesise(network), random_vectors(network, 100)) == []
+    cycles = mask_cycles(synthesise(network), random_vectors(network, 100))
+    assert check_myhdl(network, cycles) == []
 
 
 def test_vectors_beyond_the_lanes_run_in_further_cycles(circuit, vectors, monkeypatch):
     monkeypatch.setattr(myhdl_bench, "MOST_LANES", 7)
-    assert check_myhdl(NETWORK, circuit, vectors[:20]) == []
+    assert check_myhdl(NETWORK, mask_cycles(circuit, vectors[:20])) == []
 
 
 def test_the_myhdl_check_finds_a_wrong_crosspoint(faulty, vectors):
     assert re.match(
-        r"y is \d+, not \d+, for the vector [01]{6}$", check_myhdl(NETWORK, faulty, vectors)[0]
+        r"y is \d+, not \d+, for the vector [01]{6}$",
+        check_myhdl(NETWORK, mask_cycles(faulty, vectors))[0],
     )
 
 
@@ -110,6 +116,14 @@ def test_a_fault_in_the_verilog_on_disk_is_found(
 
 
 @needs_icarus
+def test_of_very_many_vectors_icarus_gets_a_spread_that_reaches_the_last(faulty, verilog, vectors):
+    write_verilog(faulty, verilog)
+    is_wrong = execute(faulty, vectors) != evaluate(NETWORK, vectors)
+    many = np.vstack([vectors[~is_wrong][:1].repeat(100_000, axis=0), vectors[is_wrong][:1]])
+    assert len(check_verilog(NETWORK, verilog, many)) == 1
+
+
+@needs_icarus
 def test_a_hung_cosimulation_is_stopped(verilog, vectors, monkeypatch):
     cosimulation.vpi_module()
     hang = "reg spin = 0; initial forever spin = ~spin; endmodule"
@@ -141,10 +155,11 @@ def test_without_icarus_a_check_says_how_to_install_it(check, verilog, vectors, 
         check(NETWORK, verilog, vectors)
 
 
-def test_waves_mark_mismatches_and_only_those(circuit, faulty, vectors, tmp_path):
+def test_waves_mark_mismatches_and_only_those(circuit, faulty, vectors, tmp_path, monkeypatch):
+    monkeypatch.setattr(myhdl_bench, "MOST_LANES", 3)  # a mismatch may lie in any cycle
     vcd, picture = tmp_path / "waves.vcd", tmp_path / "waves.svg"
     for chip, is_wrong in (circuit, False), (faulty, True):
-        write_waves(NETWORK, chip, vectors, vcd)
+        write_waves(NETWORK, mask_cycles(chip, vectors), vcd)
         signals = {variable.name: variable for variable in Waveform(str(vcd)).all_vars()}
         assert list(signals) == ["clk", "x", "terms", "sum0", "sum1", "y", "expected", "mismatch"]
         assert any(value for _, value in signals["mismatch"].tv) == is_wrong
