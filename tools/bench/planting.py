@@ -62,7 +62,8 @@ class Planter:
         kind = list(self.kinds)[seed % len(self.kinds)]
         return Fault(kind, *self.kinds[kind]())
 
-    def write(self, fault: Fault, path: Path) -> None:
+    def planted(self, fault: Fault) -> db.Layout:
+        """A flat copy of the layout, with the fault in it."""
         layout = self.artwork.layout.dup()
         top = layout.top_cell()
         top.flatten(True)
@@ -76,7 +77,7 @@ class Planter:
         for layer in CONDUCTORS:
             for label in top.each_shape(layout.layer(layer.number, process.LABEL_DATATYPE)):
                 label.text_string = renamed.get(label.text_string, label.text_string)
-        layout.write(str(path))
+        return layout
 
     def _any(self, choices: Any) -> Any:
         return choices[self._rng.integers(len(choices))]
