@@ -42,6 +42,8 @@ def read_vectors(path: str | Path, input_count: int) -> Vectors:
             f"{path}: line {line + 1}: {lengths[line]} bits, "
             f"but a vector needs one for each of the network's {input_count} inputs"
         )
+    if not len(bits):
+        raise InputError(f"{path}: the file holds no vector")
     return bits.reshape(-1, input_count)
 
 

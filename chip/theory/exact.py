@@ -50,7 +50,9 @@ def _by_cases(cases: Cases, modulus: int) -> ModularSum | None:
         if find_bias(weights @ close_terms, fires[close], modulus) is None:
             continue
         if (bias := find_bias(cases.sums(weights), fires, modulus)) is not None:
-            return cases.over_inputs({(): bias, **dict(zip(cases.terms, weights, strict=True))}, modulus)
+            return cases.over_inputs(
+                {(): bias, **dict(zip(cases.terms, weights, strict=True))}, modulus
+            )
     return None
 
 

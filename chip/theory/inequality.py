@@ -54,10 +54,17 @@ class Inequality:
         if scale >= common:
             return self
         weights = [int(fraction * scale) for fraction in simple]
-        errors = [old * scale - new * common for old, new in zip(self.weights.values(), weights, strict=True)]
+        errors = [
+            old * scale - new * common
+            for old, new in zip(self.weights.values(), weights, strict=True)
+        ]
         extremes = sum(max(0, e) for e in errors), sum(min(0, e) for e in errors)
         least, most = (-((error - self.least * scale) // common) for error in extremes)
-        return Inequality(dict(zip(self.weights, weights, strict=True)), least) if least == most else self
+        return (
+            Inequality(dict(zip(self.weights, weights, strict=True)), least)
+            if least == most
+            else self
+        )
 
     @property
     def below(self) -> int:

@@ -9,7 +9,13 @@ from modpla.chip.fields import as_integer
 from modpla.chip.network import Network
 from modpla.chip.theory.exact import MOST_BITS, exact_sum
 from modpla.chip.theory.inequality import Inequality
-from modpla.chip.theory.perceptron import MaskPerceptron, ModularSum, residues, term_values, weighted_sums
+from modpla.chip.theory.perceptron import (
+    MaskPerceptron,
+    ModularSum,
+    residues,
+    term_values,
+    weighted_sums,
+)
 from modpla.chip.theory.window import in_window, window
 from modpla.chip.vector_file import Vectors
 
@@ -42,7 +48,9 @@ def _rounded(inequality: Inequality, modulus: int, vectors: Vectors) -> ModularS
         # The threshold moves along with the average rounding error.
         drift = rates @ [float(new - old * scale) for new, old in zip(weights, exact, strict=True)]
         bias = window(modulus).start - ceil((inequality.least - Fraction(1, 2)) * scale + drift)
-        return ModularSum(modulus, {(): bias, **dict(zip(inequality.weights, weights, strict=True))})
+        return ModularSum(
+            modulus, {(): bias, **dict(zip(inequality.weights, weights, strict=True))}
+        )
 
     attempts = [attempt(stretch) for stretch in STRETCHES]
     sums = residues(attempts, vectors).T

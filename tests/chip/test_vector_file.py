@@ -33,8 +33,9 @@ def test_ways_of_writing_the_same_vectors(read, text):
     assert read(text.encode()).tolist() == [[1, 0, 0], [0, 1, 1]]
 
 
-def test_a_file_without_vectors_gives_none(read):
-    assert read(b"# nothing\n").shape == (0, 3)
+def test_a_file_without_vectors_is_refused(read):
+    with pytest.raises(InputError, match="holds no vector"):
+        read(b"# nothing\n")
 
 
 @pytest.mark.parametrize(
@@ -63,4 +64,4 @@ def test_any_bytes_give_vectors_or_an_error_that_names_a_line(read, data):
     try:
         assert read(data).max(initial=0) <= 1
     except InputError as error:
-        assert "in.vec: line " in str(error)
+        assert "in.vec: line " in str(error) or "holds no vector" in str(error)

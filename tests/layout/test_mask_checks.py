@@ -137,10 +137,11 @@ HARMLESS = {
     "nothing": "",
     "space as the crow flies": "met1 850 1750 1500 2000",
     "enclosure on the other two sides": "-met1 690 1300 750 1650",
-    "butted tap": f"{BUTTED}; licon 1260 165 1430 335; li1 1090 165 1550 335; -licon 920 0 1090 500",
+    "butted tap": f"{BUTTED}; licon 1260 165 1430 335; li1 1090 165 1550 335;-licon 920 0 1090 500",
     "longest wire": "met1 -82000 1300 0 1650",
-    "long wire with a diode": f"{LONG_WIRE}; diff -5000 1200 -4500 1700; nsdm -5200 1000 -4300 1900;"
-    "licon -4850 1390 -4680 1560; li1 -4950 1390 -4600 1560; mcon -4850 1390 -4680 1560",
+    "long wire with a diode": f"{LONG_WIRE}; diff -5000 1200 -4500 1700;"
+    "nsdm -5200 1000 -4300 1900; licon -4850 1390 -4680 1560;"
+    "li1 -4950 1390 -4600 1560; mcon -4850 1390 -4680 1560",
     "long wire not yet joined": "met1 -95000 1300 -1000 1650; via -1350 1400 -1200 1550",
     "farthest diffusion": "diff 13000 0 14050 500; nsdm 12800 -200 14300 700",
 }
@@ -174,8 +175,10 @@ def test_a_slanted_edge_fails_both_checks(gds, spice):
 def test_extraction_finds_the_inverter(gds, spice):
     found = extract(draw(gds))
     transistors = {
-        (*(found.nets[net[i]] for net in (found.drain, found.gate, found.source, found.bulk)),)
-        + (found.is_pmos[i], found.width[i], found.length[i], *found.location[i])
+        (
+            *(found.nets[net[i]] for net in (found.drain, found.gate, found.source, found.bulk)),
+            *(found.is_pmos[i], found.width[i], found.length[i], *found.location[i]),
+        )
         for i in range(len(found))
     }
     assert transistors == {

@@ -40,8 +40,8 @@ def test_a_wheel_made_from_the_sdist_holds_everything_and_runs_an_example(tmp_pa
 
 
 def test_help_imports_nothing_heavy():
-    script = "from modpla.tools.cli import *; cli(['--help'], standalone_mode=False); print(*sys.modules)"
-    words = python("-c", script).split()
+    script = "from modpla.tools.cli import *; cli(['--help'], standalone_mode=False)"
+    words = python("-c", f"{script}; print(*sys.modules)").split()
     assert {"build", "check", "sim"} <= set(words)
     assert not {"numpy", "numba", "matplotlib", "klayout", "pandas", "rich"} & set(words)
 

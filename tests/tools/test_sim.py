@@ -60,10 +60,10 @@ def test_raw_rows_are_taken_by_column_name(modpla, files, tmp_path):
         assert list(map(int, modpla("sim", files[0], option, table).stdout.split())) == EXPECTED
 
 
-def test_no_vectors_give_no_results(modpla, files):
-    files[2].write_text("# none\n")
+def test_an_empty_vector_file_is_no_success(modpla, files):
+    files[2].write_text("")
     result = modpla("sim", *files, "--variant", "serial")
-    assert (result.exit_code, result.stdout) == (0, "")
+    assert (result.exit_code, result.stdout) == (2, "")
 
 
 @pytest.mark.parametrize(
