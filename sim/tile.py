@@ -19,6 +19,16 @@ def reference_steps(network: Network, pinout: Pinout, vectors: Vectors) -> Itera
     return pinout.steps(vectors, bits.astype(np.uint8))
 
 
+def step_sequence(network: Network, pinout: Pinout, vectors: Vectors) -> list[Step]:
+    """The same for one vector after another, so that each array is a single row."""
+    steps = list(reference_steps(network, pinout, vectors))
+    return [
+        Step(clk, inputs[row], None if outputs is None else outputs[row])
+        for row in range(len(vectors))
+        for clk, inputs, outputs in steps
+    ]
+
+
 def check_tile(network: Network, pinout: Pinout, tile: Extracted, vectors: Vectors) -> list[str]:
     """How the tile differs from the reference, if it does.
 

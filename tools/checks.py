@@ -14,6 +14,7 @@ from modpla.layout.artwork import Artwork
 from modpla.layout.drc import check_rules
 from modpla.layout.extract import Extracted, extract
 from modpla.layout.lvs import compare
+from modpla.layout.timing.graph import TimingGraph
 from modpla.layout.timing.limits import check_limits
 from modpla.sim.hdl_checks import check_cosimulation, check_myhdl, check_verilog
 from modpla.sim.mismatches import mismatches
@@ -57,6 +58,10 @@ class Evidence:
     def extracted(self) -> Extracted:
         return extract(self.artwork)
 
+    @cached_property
+    def graph(self) -> TimingGraph:
+        return TimingGraph(self.extracted)
+
 
 class Check(NamedTuple):
     claim: str
@@ -90,7 +95,7 @@ CHECKS = {
     ),
     "electrical": Check(
         "Keepers, crosstalk and edge rates are within the limits that the margins rest on.",
-        lambda e: check_limits(e.extracted),
+        lambda e: check_limits(e.graph),
     ),
     "myhdl": Check(
         "The MyHDL model of the circuit equals the reference.",

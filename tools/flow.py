@@ -55,7 +55,7 @@ def build(
         verdicts = run_checks(evidence, progress) if check else UNCHECKED
         progress("timing")
         # Without LEF and Liberty, no flow can take in a macro that has failed.
-        timing = None if failures(verdicts) else write_views(macro, evidence.extracted, files.path)
+        timing = None if failures(verdicts) else write_views(macro, evidence.graph, files.path)
         progress("reporting")
         layout_image = _draw_pictures(evidence) if check else None
 

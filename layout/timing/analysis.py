@@ -13,6 +13,7 @@ from modpla.layout.timing.table import CORNERS, FALL, TYPICAL, Corner
 # For what arcs taken one at a time miss: inputs that switch together, and neighbours that switch
 # the other way. `python -m modpla.tools.bench.timing` holds the result against ngspice.
 MARGIN = 1.1
+SETTLING = 1.5  # slews from the middle of an edge until it is within a tenth of its supply
 SMALL_MACRO = 2500  # transistors; past this, a search for the slowest input is slow and weak
 CLOCK_SLEWS = (0.01, INPUT_SLEW, 0.5, 1.5)
 OUTPUT_LOADS = (0.0, OUTPUT_LOAD, 50.0, 200.0)
@@ -35,8 +36,12 @@ class CornerTiming:
     @property
     def longest_path(self) -> float:
         """The delay of the longest path, whether or not any input sends an edge along it."""
-        at = (slice(None), CLOCK_SLEWS.index(INPUT_SLEW), OUTPUT_LOADS.index(OUTPUT_LOAD))
-        return max((float(table[at].max()) for table in self.delays.values()), default=0.0)
+        return self._latest(0)
+
+    @property
+    def evaluation(self) -> float:
+        """The shortest low phase, which takes the outputs all the way to the supplies."""
+        return self._latest(SETTLING)
 
     @property
     def setup(self) -> float:
@@ -45,7 +50,12 @@ class CornerTiming:
     @property
     def period(self) -> float:
         """The shortest period of a clock with equal phases."""
-        return 2 * max(self.longest_path, self.precharge, self.setup)
+        return 2 * max(self.evaluation, self.precharge, self.setup)
+
+    def _latest(self, slews: float) -> float:
+        at = (slice(None), CLOCK_SLEWS.index(INPUT_SLEW), OUTPUT_LOADS.index(OUTPUT_LOAD))
+        ends = (self.delays[port] + slews * self.slews[port] for port in self.delays)
+        return max((float(table[at].max()) for table in ends), default=0.0)
 
 
 @dataclass(frozen=True)
@@ -100,7 +110,7 @@ def time_corner(graph: TimingGraph, corner: Corner) -> CornerTiming:
 
     def settled(phase: Phase, nets: list[int], slew: float = INPUT_SLEW) -> float:
         arrivals = graph.arrivals(phase, curves, slew)
-        return MARGIN * float((arrivals.time + 1.5 * arrivals.slew)[nets].max(initial=slew))
+        return MARGIN * float((arrivals.time + SETTLING * arrivals.slew)[nets].max(initial=slew))
 
     # Precharging sends a wave of its own through the adders, which must stay ahead of the next.
     falling, rising = (graph.arrivals(phase, curves).time[nets] for phase in list(Phase)[:2])

@@ -65,7 +65,10 @@ class TimingGraph:
         self.stage_of, self.source, self.target = (
             np.array([arc[column] for arc in self.arcs], np.int64) for column in (0, 2, 3)
         )
+        inner = [(n, net, len(s.literals)) for n, s in enumerate(self.stages) for net in s.inner]
+        self._inner = np.array(inner, np.int64).reshape(-1, 3).T
         self._tables, self._drive, self._kind = self._look_up_arcs()
+        self.latches = self._find_latches()
         self._open = self._open_edges()
 
     def entry(self, stage: Stage, part: str = "shapes") -> dict:
@@ -92,12 +95,10 @@ class TimingGraph:
     def hidden_loads(self, corner: Corner) -> Floats:
         """What each stage charges beyond its output's load and its characterised self."""
         wires, junctions = self.parasitics.total(), self.junctions(corner)
-        hidden = np.zeros(len(self.stages))
-        for number, stage in enumerate(self.stages):
-            hidden[number] = sum(wires[net] for net in stage.inner) / 2
-            if count := len(stage.literals):
-                hidden[number] += 2 * junctions[stage.inner[0]] * (count - 1) / (count + 1)
-        return hidden
+        stage, net, literals = self._inner
+        # The foot of a strip was characterised with one literal on it.
+        further = (literals - 1).clip(0) / (literals + 1)
+        return np.bincount(stage, wires[net] / 2 + 2 * junctions[net] * further, len(self.stages))
 
     def curves(self, corner: Corner, output_load: float = OUTPUT_LOAD) -> Floats:
         """For each arc and output edge, its delay and its slew at each of `SLEWS`."""
@@ -116,9 +117,10 @@ class TimingGraph:
 
     def arrivals(self, phase: Phase, curves: Floats, input_slew: float = INPUT_SLEW) -> Arrivals:
         time = np.full((len(self.extracted.nets), 2), NEVER)
-        if phase == Phase.SETUP:
+        # Pins that reach the strips only through latches need not hold during evaluation.
+        if phase == Phase.SETUP or (phase == Phase.EVALUATE and self.latches):
             time[[net for port, net in self.inputs.items() if port != CLOCK]] = 0
-        elif CLOCK in self.inputs:
+        if phase != Phase.SETUP and CLOCK in self.inputs:
             time[self.inputs[CLOCK], FALL if phase == Phase.EVALUATE else RISE] = 0
         found = Arrivals(time, np.full(time.shape, input_slew), np.full(time.shape, -1))
         _propagate(self.source, self.target, self._open[phase], curves, *found)
@@ -147,6 +149,16 @@ class TimingGraph:
         shape = (-1, 2, 2, len(CORNERS), len(SLEWS), len(LOADS))
         return np.reshape(tables, shape), np.array(drives, float), np.array(kind, np.int64)
 
+    def _find_latches(self) -> list[tuple[Stage, Stage]]:
+        """The pairs of static gates that drive each other."""
+        return [
+            (stage, other)
+            for stage in self.stages
+            for other in map(self.driver.get, stage.inputs)
+            if other and other.output > stage.output and stage.output in other.inputs
+            if not (stage.shape.is_strip or other.shape.is_strip)
+        ]
+
     def _open_edges(self) -> NDArray[np.bool_]:
         """For each phase and arc, whether it can make its output fall, and rise."""
         order = np.full(len(self.extracted.nets), -1)
@@ -155,6 +167,8 @@ class TimingGraph:
         is_clock = np.array([arc.input == EVALUATE for arc in self.arcs], bool)
         is_open = np.zeros((len(Phase), len(self.arcs), 2), bool)
         is_open[:, ~is_strip & (order[self.source] < self.stage_of)] = True  # not around a latch
+        stored = [stage.output for latch in self.latches for stage in latch]
+        is_open[Phase.EVALUATE, np.isin(self.target, stored)] = False
         is_open[Phase.EVALUATE, is_strip, FALL] = True
         is_open[Phase.PRECHARGE, is_strip & is_clock, RISE] = True
         return is_open

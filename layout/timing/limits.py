@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from modpla.layout.timing.graph import NEVER, Floats, Phase, TimingGraph
-from modpla.layout.timing.stages import Stage, StageError
+from modpla.layout.timing.stages import Stage
 from modpla.layout.timing.table import (
     FALL,
     FAST,
@@ -18,22 +19,19 @@ from modpla.layout.timing.table import (
     TYPICAL,
     load_table,
 )
-from modpla.layout.transistors import Extracted
 
 KEEPER_RATIO = 1.5  # the least current of one literal, over the keeper's
 NOISE_CURRENT = 1.0  # the most current that crosstalk draws through literals, over the keeper's
 NODE_COUPLING = 0.25  # the most of a dynamic node's capacitance that may go to falling nets
+LATCH_NOISE = 0.6  # volts, the most that crosstalk lifts a closed latch's enable or its low side
 SLOWEST_EDGE = 15.0  # ns at the slow corner
 PORT_OHMS = 2500.0  # of whatever holds an input pin: the smallest standard cells, when hot
 
 
-def check_limits(extracted: Extracted) -> list[str]:
+def check_limits(graph: TimingGraph) -> list[str]:
     """Each place where a layout breaks a limit."""
-    try:
-        graph = TimingGraph(extracted)
-    except StageError as error:
-        return [str(error)]
-    return [*_strip_faults(graph), *_slow_edges(graph)]
+    crosstalk = Crosstalk(graph)
+    return [*_strip_faults(crosstalk), *_latch_faults(crosstalk), *_slow_edges(graph)]
 
 
 class Crosstalk:
@@ -50,7 +48,7 @@ class Crosstalk:
 
     def noise_currents(self) -> Floats:
         """For each strip, what its literals draw while off, over what its keeper holds."""
-        graph, peaks = self.graph, self._glitches()
+        graph, peaks = self.graph, self.glitches(self.switches[:, RISE])
         shares = []
         for strip in graph.strips:
             entry = graph.entry(strip, "strips")
@@ -66,23 +64,25 @@ class Crosstalk:
         falling = parasitics.coupling[:, None] * self.switches[parasitics.pairs[:, ::-1], FALL]
         return parasitics.sum_by_net(falling)[nodes] / self._capacitance[nodes]
 
-    def _glitches(self) -> Floats:
-        """The peak, in volts, on each net that is held low while its neighbours rise."""
+    def glitches(self, rises: NDArray[np.bool_]) -> Floats:
+        """The peak, in volts, on each net that is held low while these of its neighbours rise."""
         graph, parasitics = self.graph, self.graph.parasitics
         ohms = np.full(len(self._capacitance), PORT_OHMS)
+        stored = {stage.output for latch in graph.latches for stage in latch}
         for stage in graph.stages:
-            stack = max(map(len, stage.shape.pull_downs))
+            # A closed latch is held by the single transistor that its other side drives.
+            stack = 1 if stage.output in stored else max(map(len, stage.shape.pull_downs))
             ohms[stage.output] = load_table()["low_ohms"] * stack / graph.entry(stage)["drive"]
         recovery = (ohms + parasitics.ohms / 2) * self._capacitance * 1e-6
         victim, aggressor = parasitics.pairs, parasitics.pairs[:, ::-1]
         # A ramp through a capacitor into an RC load.
         ramp = RAMP_PER_SLEW * self.slews[aggressor, RISE] / recovery[victim]
         share = parasitics.coupling[:, None] / self._capacitance[victim] * -np.expm1(-ramp) / ramp
-        return LEAKY.volts * parasitics.sum_by_net(share * self.switches[aggressor, RISE])
+        return LEAKY.volts * parasitics.sum_by_net(share * rises[aggressor])
 
 
-def _strip_faults(graph: TimingGraph) -> Iterator[str]:
-    crosstalk = Crosstalk(graph)
+def _strip_faults(crosstalk: Crosstalk) -> Iterator[str]:
+    graph = crosstalk.graph
     readers = Counter(net for stage in graph.stages for net in stage.inputs)
     for strip, noise, coupling in zip(
         graph.strips, crosstalk.noise_currents(), crosstalk.node_couplings(), strict=True
@@ -109,6 +109,18 @@ def _strip_faults(graph: TimingGraph) -> Iterator[str]:
 def _is_kept(graph: TimingGraph, strip: Stage) -> bool:
     inverter = graph.driver.get(strip.inputs[1])
     return inverter is not None and inverter.inputs == (strip.output,)
+
+
+def _latch_faults(crosstalk: Crosstalk) -> Iterator[str]:
+    """A latch must hold while others are written, so every driven net counts against it."""
+    graph, peaks = crosstalk.graph, crosstalk.glitches(np.isfinite(crosstalk.slews[:, RISE]))
+    for first, second in graph.latches:
+        enable = {*first.inputs} & {*second.inputs}
+        if (peak := peaks[[first.output, second.output, *enable]].max()) > LATCH_NOISE:
+            yield (
+                f"the latch with {graph.extracted.describe(first.transistors[0])}: crosstalk "
+                f"lifts a low net to {peak:.2f} V, over {LATCH_NOISE:g}"
+            )
 
 
 def _slow_edges(graph: TimingGraph) -> Iterator[str]:

@@ -10,6 +10,7 @@ from itertools import permutations
 from string import ascii_lowercase
 from typing import NamedTuple
 
+from modpla.chip.errors import InputError
 from modpla.layout.design import Transistor
 from modpla.layout.process import GATE_LENGTH, GATE_WIDTH, GROUND, POWER
 from modpla.layout.transistors import Extracted, find_stages
@@ -22,7 +23,7 @@ STRIP_INPUTS = EVALUATE, KEEPER, LITERAL = "abc"
 Path = tuple[Transistor, ...]
 
 
-class StageError(ValueError):
+class StageError(InputError):
     """Some transistors form no stage that has been characterised."""
 
 

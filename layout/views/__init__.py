@@ -6,16 +6,15 @@ from modpla.layout.design import Macro
 from modpla.layout.timing.analysis import Timing, analyse
 from modpla.layout.timing.graph import TimingGraph
 from modpla.layout.timing.table import TYPICAL
-from modpla.layout.transistors import Extracted
 from modpla.layout.views.black_box import write_black_box
 from modpla.layout.views.lef import write_lef
 from modpla.layout.views.liberty import write_liberty
 
 
-def write_views(macro: Macro, extracted: Extracted, folder: Path) -> Timing:
-    """Write the views of a macro, given the extraction of its GDS. Returns their timing."""
-    name, timing = macro.netlist.name, analyse(TimingGraph(extracted))
-    write_lef(macro, extracted, folder / f"{name}.lef")
+def write_views(macro: Macro, graph: TimingGraph, folder: Path) -> Timing:
+    """Write the views of a macro, given the graph of its extracted GDS. Returns their timing."""
+    name, timing = macro.netlist.name, analyse(graph)
+    write_lef(macro, graph.extracted, folder / f"{name}.lef")
     write_black_box(macro.circuit, folder / f"{name}.vh")
     for corner, figures in timing.corners.items():
         suffix = "" if corner == TYPICAL else f"_{corner.process}"

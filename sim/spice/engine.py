@@ -13,18 +13,17 @@ from modpla.chip.reference import evaluate
 from modpla.chip.vector_file import Vectors, as_vectors
 from modpla.layout.process import POWER
 from modpla.layout.timing.activity import Activity
-from modpla.layout.timing.analysis import time_corner
+from modpla.layout.timing.analysis import SEEDS, time_corner
 from modpla.layout.timing.graph import CLOCK, INPUT_SLEW, OUTPUT_LOAD, Floats, TimingGraph
 from modpla.layout.timing.limits import PORT_OHMS
 from modpla.layout.timing.table import SLOW, TYPICAL, Corner
 from modpla.layout.transistors import Extracted
 from modpla.sim.errors import SimulationError
-from modpla.sim.spice.ngspice import QUICK, Drive, Experiment, run_experiment
+from modpla.sim.spice.ngspice import QUICK, Drive, Experiment, Waves, run_experiment
 from modpla.sim.vectors import directed_vectors
 
 NOISE_MARGIN = 0.1  # an output further than this from a supply has not settled
 VECTORS_PER_RUN = 32
-SEEDS = 1024
 START = 1.0
 
 
@@ -50,13 +49,21 @@ def simulate_spice(
     return np.concatenate([from_lanes([0], 0), *results])
 
 
-def telling_vectors(network: Network, graph: TimingGraph, count: int) -> Vectors:
-    """By turns a vector that settles late, and one with a result that no earlier one has."""
+def varied_vectors(network: Network) -> Vectors:
+    """Directed vectors, beginning with one for each result."""
     pool = np.random.default_rng(0).permutation(directed_vectors(network))[:SEEDS]
-    varied = pool[np.unique(evaluate(network, pool), return_index=True)[1]]
-    slow = Activity(graph).slow_vectors(pool)
+    firsts = np.unique(evaluate(network, pool), return_index=True)[1]
+    return np.concatenate([pool[firsts], np.delete(pool, firsts, 0)])
+
+
+def telling_vectors(
+    network: Network, graph: TimingGraph, count: int, corner: Corner = TYPICAL
+) -> Vectors:
+    """By turns a vector that settles late, and one with a result that no earlier one has."""
+    varied = varied_vectors(network)
+    slow = Activity(graph, corner).slow_vectors(varied)
     mixed = [vector for pair in zip_longest(slow, varied) for vector in pair if vector is not None]
-    return np.array([*mixed, *pool][:count])
+    return np.array(mixed[:count])
 
 
 def run_cycles(
@@ -73,21 +80,12 @@ def run_cycles(
     rises = falls + period / 2
     clock = sorted([(time, 0) for time in falls] + [(time, 1) for time in rises])
     drives = {graph.inputs[CLOCK]: Drive(1, clock, INPUT_SLEW)}
-    for net, bits in zip(chip.bus("x"), vectors.T.tolist(), strict=True):
-        changes = list(zip(rises, [*bits[1:], bits[0]], strict=True))
-        drives[net] = Drive(bits[0], changes, INPUT_SLEW, PORT_OHMS)
-    y, grounded = chip.bus("y"), graph.parasitics.grounded.copy()
-    grounded[y] += OUTPUT_LOAD
-    parasitics = graph.parasitics._replace(grounded=grounded)
-    experiment = Experiment(
-        chip, parasitics, drives, falls[-1] + period, [*y, *drives], options=QUICK
-    )
-    waves = run_experiment(experiment, corner, log)
+    for net, levels in zip(chip.bus("x"), vectors.T.tolist(), strict=True):
+        changes = list(zip(rises, [*levels[1:], levels[0]], strict=True))
+        drives[net] = Drive(levels[0], changes, INPUT_SLEW, PORT_OHMS)
+    y = chip.bus("y")
+    waves, bits = drive_pins(graph, drives, y, rises, falls[-1] + period, corner, log)
 
-    levels = np.array([[waves.at(net, time - INPUT_SLEW) for net in y] for time in rises])
-    for vector, bit in np.argwhere(abs(levels - levels.round()) > NOISE_MARGIN)[:1]:
-        volts = levels[vector, bit] * corner.volts
-        raise SpiceError(f"vector {vector}: y[{bit}] stands at {volts:.2f} V at {corner}")
     edges = np.concatenate([waves.crossings(net) for net in y])
     settling = [
         edges[edges < rise].max(initial=fall) - fall
@@ -98,7 +96,29 @@ def run_cycles(
         sum(waves.charge(net, t - START, t - START + period) for net in sources) for t in falls
     ]
     return Cycles(
-        from_lanes(to_lanes((levels > 0.5).astype(np.uint8)), len(vectors)),
+        from_lanes(to_lanes(bits), len(vectors)),
         np.array(settling),
         np.array(charge) * corner.volts / 1000,
     )
+
+
+def drive_pins(
+    graph: TimingGraph,
+    drives: dict[int, Drive],
+    outputs: list[int],
+    readings: Floats,
+    duration: float,
+    corner: Corner,
+    log: Path | None,
+) -> tuple[Waves, Vectors]:
+    """Simulate the whole layout. Also returns the bits on `outputs` at the time of each reading."""
+    grounded = graph.parasitics.grounded.copy()
+    grounded[outputs] += OUTPUT_LOAD
+    parasitics, probes = graph.parasitics._replace(grounded=grounded), [*outputs, *drives]
+    experiment = Experiment(graph.extracted, parasitics, drives, duration, probes, options=QUICK)
+    waves = run_experiment(experiment, corner, log)
+    levels = np.array([[waves.at(net, time) for net in outputs] for time in readings])
+    for reading, pin in np.argwhere(abs(levels - levels.round()) > NOISE_MARGIN)[:1]:
+        name, volts = graph.extracted.nets[outputs[pin]], levels[reading, pin] * corner.volts
+        raise SpiceError(f"result {reading}: {name} stands at {volts:.2f} V at {corner}")
+    return waves, (levels > 0.5).astype(np.uint8)

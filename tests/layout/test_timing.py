@@ -1,20 +1,24 @@
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
 
 from modpla.chip.circuit import Region
-from modpla.chip.gates import NAND2
+from modpla.chip.gates import AOI21, NAND2
 from modpla.layout import cells
 from modpla.layout.design import Instance, Netlist, Wires
 from modpla.layout.parasitics import STACK, Parasitics, extract_parasitics
-from modpla.layout.process import MET2
+from modpla.layout.process import GROUND, MET2, POWER
 from modpla.layout.timing.activity import Activity
 from modpla.layout.timing.analysis import analyse, time_corner
 from modpla.layout.timing.graph import TimingGraph
-from modpla.layout.timing.limits import check_limits
-from modpla.layout.timing.table import FAST, SLOW, TYPICAL, load_table
+from modpla.layout.timing.limits import LATCH_NOISE, check_limits
+from modpla.layout.timing.stages import StageError
+from modpla.layout.timing.table import FAST, LEAKY, SLOW, TYPICAL, load_table
 from modpla.layout.transistors import flatten
+from modpla.sim.spice.ngspice import Drive
+from modpla.sim.spice.samples import Sample, run_samples
 from modpla.tools.characterise import characterise_shapes, library_shapes
 
 LITERALS = 8
@@ -40,6 +44,20 @@ def wired(chip, *wires):
     layers = dict.fromkeys(STACK, Wires(np.zeros((0, 4), np.int32), np.zeros(0, np.int32)))
     layers[MET2] = Wires(np.array(boxes, np.int32).reshape(-1, 4), np.array(nets, np.int32))
     return replace(chip, wires=layers)
+
+
+def faults(chip):
+    return check_limits(TimingGraph(chip))
+
+
+def latch():
+    """A latch of x[0] and x[1], enabled by x[2], and a strong driver that has no part in it."""
+    parts = [
+        (cells.gate_cell(AOI21), ("x[0]", "x[2]", "high", "low")),
+        (cells.gate_cell(AOI21), ("x[1]", "x[2]", "low", "high")),
+        (cells.inverter(8), ("x[3]", "fast")),
+    ]
+    return [Instance(cell, nets, Region.LOADER) for cell, nets in parts]
 
 
 def test_the_table_holds_every_stage_of_the_library():
@@ -87,30 +105,58 @@ def test_no_vector_settles_later_than_the_stated_delay():
 
 
 def test_a_sound_plane_is_within_the_limits():
-    assert check_limits(wired(plane(), ("x[0]", 50), ("y[1]", 50))) == []
+    assert faults(wired(plane(), ("x[0]", 50), ("y[1]", 50))) == []
 
 
 def test_crosstalk_on_literals_breaks_a_limit():
     wires = [wire for i in range(LITERALS) for wire in ((f"x[{i}]", 150), (f"fast{i}", 150))]
     drivers = [Instance(cells.inverter(8), ("clk", f"fast{i}"), Region.DRIVERS) for i in range(8)]
-    assert "crosstalk on its literals" in check_limits(wired(plane(*drivers), *wires))[0]
+    assert "crosstalk on its literals" in faults(wired(plane(*drivers), *wires))[0]
 
 
 def test_a_wire_on_the_dynamic_node_breaks_a_limit():
-    (fault,) = check_limits(wired(plane(), ("X2/row", 30), ("y[2]", 30)))
+    (fault,) = faults(wired(plane(), ("X2/row", 30), ("y[2]", 30)))
     assert "of its node couples to falling nets" in fault
 
 
 def test_an_overloaded_gate_breaks_a_limit():
-    assert "ns to move its load" in check_limits(wired(plane(), ("y[2]", 30_000)))[0]
+    assert "ns to move its load" in faults(wired(plane(), ("y[2]", 30_000)))[0]
 
 
 def test_a_keeper_on_another_net_breaks_a_limit():
     chip = wired(plane())
     gate = np.where(chip.length > 150, chip.ports["y[1]"], chip.gate)
-    assert "keeper is not driven by its own inverter" in check_limits(replace(chip, gate=gate))[0]
+    assert "keeper is not driven by its own inverter" in faults(replace(chip, gate=gate))[0]
 
 
 def test_a_stronger_keeper_breaks_a_limit():
     chip = wired(plane())
-    assert "not characterised" in check_limits(replace(chip, length=chip.length.clip(0, 250)))[0]
+    with pytest.raises(StageError, match="not characterised"):
+        faults(replace(chip, length=chip.length.clip(0, 250)))
+
+
+def test_crosstalk_on_a_latch_breaks_a_limit():
+    assert faults(wired(plane(*latch()), ("low", 2), ("fast", 2))) == []
+    (fault,) = faults(wired(plane(*latch()), ("low", 100), ("fast", 100)))
+    assert "the latch with" in fault
+
+
+@pytest.mark.needs("ngspice", "models")
+@pytest.mark.parametrize("noisy", ["b", "c"], ids=["enable", "low side"])
+def test_a_latch_gate_ignores_noise_up_to_the_limit(noisy):
+    inputs = {"a": POWER, "b": GROUND, "c": GROUND, noisy: "noise"}
+    sample = Sample(cells.gate_cell(AOI21).transistors, inputs)
+    waves, nets = run_samples([sample], {"noise": Drive(LATCH_NOISE / LEAKY.volts)}, LEAKY, 1)
+    assert waves.at(nets["y0"], 1) > 0.8
+
+
+def test_a_path_that_no_edge_survives_sets_the_clock_but_not_the_delay():
+    """y[3] is the NAND of a late signal and of its own early complement, and so never moves."""
+    chain = ["y[1]", *(f"late{i}" for i in range(8))]
+    parts = [(cells.inverter(1), pair) for pair in [*pairwise(chain), ("y[1]", "early")]]
+    parts.append((cells.gate_cell(NAND2), (chain[-1], "early", "y[3]")))
+    chip = plane(*(Instance(cell, nets, Region.ADDERS) for cell, nets in parts))
+    chip = replace(chip, ports=chip.ports | {"y[3]": chip.nets.index("y[3]")})
+    stated, plain = (analyse(TimingGraph(wired(c))).summary() for c in (chip, plane()))
+    assert stated["longest_path_ns"] > 1.2 * stated["delay_ns"] > plain["delay_ns"]
+    assert stated["max_clock_mhz"] < 500 / stated["longest_path_ns"]

@@ -9,10 +9,15 @@ from modpla.chip.random_networks import random_network
 from modpla.layout.process import CONDUCTORS, LABEL_DATATYPE, PIN_DATATYPE
 from modpla.tools.flow import build
 
+THRESHOLDS = "".join(
+    f"{kind}_threshold_pct_{edge} : {percent}; "
+    for kind, percent in dict(input=50, output=50, slew_lower=20, slew_upper=80).items()
+    for edge in ("rise", "fall")
+)
 REGISTER = """
 library (registers) {
   delay_model : table_lookup; time_unit : "1ns"; capacitive_load_unit (1, pf);
-  %s
+  THRESHOLDS
   cell (dff) {
     ff (state, inverse) { clocked_on : clk; next_state : d; }
     pin (clk) { direction : input; clock : true; capacitance : 0.002; }
@@ -24,14 +29,11 @@ library (registers) {
     pin (q) { direction : output; function : state;
       timing () { related_pin : clk; timing_type : rising_edge;
         cell_rise (scalar) { values ("0.3"); } cell_fall (scalar) { values ("0.3"); }
-        rise_transition (scalar) { values ("0.1"); } fall_transition (scalar) { values ("0.1"); } } }
+        rise_transition (scalar) { values ("0.1"); } fall_transition (scalar) { values ("0.1"); }
+      } }
   }
 }
-""" % "".join(
-    f"{kind}_threshold_pct_{edge} : {percent}; "
-    for kind, percent in dict(input=50, output=50, slew_lower=20, slew_upper=80).items()
-    for edge in ("rise", "fall")
-)
+""".replace("THRESHOLDS", THRESHOLDS)
 INPUTS, OUTPUTS = 6, 4
 DESIGN = "\n".join(
     [
@@ -63,6 +65,7 @@ def test_lef_agrees_with_the_gds_on_every_pin(built):
     lef.read(built.files.lef, options)
     layers = {lef.get_info(index).name: index for index in lef.layer_indexes()}
     assert gds.dbu == 0.001
+    assert gds.top_cell().bbox(gds.layer(235, 4)) == gds.top_cell().bbox()
     assert lef.top_cell().bbox(layers["OUTLINE"]) == gds.top_cell().bbox()
 
     named = set()
@@ -89,7 +92,7 @@ def test_lef_gives_antenna_areas_and_three_decimals(built):
 
 
 def slacks(built, folder, library, period, high=0.5):
-    """The worst setup slack at the macro's inputs and at the registers, and the worst hold slack."""
+    """The worst setup slack at the macro's inputs and at the registers, then of hold."""
     (folder / "registers.lib").write_text(REGISTER)
     (folder / "macro.lib").write_text(built.files.view(library).read_text())
     (folder / "top.v").write_text(DESIGN)
@@ -124,8 +127,8 @@ def test_opensta_times_the_macro_between_registers(built, tmp_path, corner):
 @pytest.mark.parametrize("view", [".v", ".vh"])
 @pytest.mark.parametrize("pins", ["", ".VPWR(high), .VGND(low),"])
 def test_verilog_views_have_power_pins_on_demand(built, tmp_path, view, pins):
-    user = f"module top; wire high, low; tiny macro ({pins} .clk(low), .x({INPUTS}'d0), .y()); endmodule"
-    (tmp_path / "top.v").write_text(user)
+    macro = f"tiny macro ({pins} .clk(low), .x({INPUTS}'d0), .y());"
+    (tmp_path / "top.v").write_text(f"module top; wire high, low; {macro} endmodule")
     define = ["-DUSE_POWER_PINS"] if pins else []
     assert run_program("iverilog", *define, "top.v", built.files.view(view), cwd=tmp_path) == ""
 

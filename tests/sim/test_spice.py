@@ -11,18 +11,30 @@ from modpla.chip.network_file import save_network
 from modpla.chip.programs import ProgramError
 from modpla.chip.random_networks import random_network
 from modpla.chip.reference import evaluate
+from modpla.chip.synthesis import synthesise
+from modpla.chip.tile.pinout import Pinout
 from modpla.chip.vector_file import write_vectors
 from modpla.layout import cells
 from modpla.layout.extract import extract
 from modpla.layout.gds import write_cell_gds
-from modpla.layout.parasitics import extract_parasitics
+from modpla.layout.mapping import map_circuit
+from modpla.layout.parasitics import Parasitics, extract_parasitics
+from modpla.layout.tile import wrap
 from modpla.layout.timing.graph import TimingGraph
 from modpla.layout.timing.limits import Crosstalk
 from modpla.layout.timing.table import CORNERS, LEAKY, STRONG_KEEPER, TYPICAL, Corner
+from modpla.layout.transistors import flatten
 from modpla.sim.spice import models
-from modpla.sim.spice.engine import SpiceError, run_cycles, simulate_spice, telling_vectors
+from modpla.sim.spice.engine import (
+    SpiceError,
+    run_cycles,
+    simulate_spice,
+    telling_vectors,
+    varied_vectors,
+)
 from modpla.sim.spice.hazards import simulate_longest_path, stress_strip, worst_strips
 from modpla.sim.spice.ngspice import Drive, Experiment, run_experiment
+from modpla.sim.spice.tile import check_tile_in_spice
 from modpla.tools.flow import build
 
 COLD_SLOW = Corner("ss", 1.62, -40)
@@ -85,7 +97,7 @@ def test_missing_models_say_how_to_install_them(monkeypatch, tmp_path):
 
 @pytest.fixture(scope="module")
 def macro(tmp_path_factory):
-    network = random_network(1, inputs=5, terms=5, moduli=(8,))
+    network = random_network(109, inputs=12, terms=12, moduli=(16,))
     built = build(network, tmp_path_factory.mktemp("macro"), check=False)
     graph = TimingGraph(extract(built.files.gds))
     return network, graph, built.report["timing"]
@@ -95,9 +107,8 @@ def macro(tmp_path_factory):
 @pytest.mark.parametrize("corner", CORNERS, ids=lambda corner: corner.process)
 def test_macro_is_right_at_its_stated_clock(macro, corner):
     network, graph, timing = macro
-    stated, vectors = timing["corners"][str(corner)], telling_vectors(network, graph, 4)
-    # The outputs must be within a tenth of a supply, which takes a little past the delay.
-    cycles = run_cycles(graph, vectors, corner, period=1.4 * 1000 / stated["max_clock_mhz"])
+    stated, vectors = timing["corners"][str(corner)], telling_vectors(network, graph, 4, corner)
+    cycles = run_cycles(graph, vectors, corner, period=1000 / stated["max_clock_mhz"])
     assert cycles.y.tolist() == evaluate(network, vectors).tolist()
     assert 1 <= stated["delay_ns"] / cycles.settling.max() <= 1.25
     assert 1 <= stated["longest_path_ns"] / simulate_longest_path(graph, corner) <= 1.25
@@ -143,6 +154,20 @@ def test_a_strip_with_a_bad_keeper_fails_its_stress(macro, length, corner, failu
     crosstalk.graph.extracted = planted
     failures = stress_strip(crosstalk, crosstalk.graph.strips[0], corner).failures()
     assert failure in failures[-1]
+
+
+@needs_ngspice
+def test_a_loaded_tile_follows_its_protocol():
+    network = random_network(3, inputs=20, terms=3, literals=(12, 12), moduli=(4,), density=1)
+    circuit = synthesise(network)
+    pinout = Pinout.of(circuit)
+    chip = flatten(wrap(map_circuit(circuit), pinout, "tt_um_test"))
+    graph = TimingGraph(chip, Parasitics.lumped(np.ones(len(chip.nets))))
+    vectors = varied_vectors(network)[:2]
+    assert len(graph.latches) > 16
+    assert check_tile_in_spice(network, pinout, graph, vectors, COLD_SLOW) == []
+    wrong = replace(pinout, slots=pinout.slots[::-1])
+    assert "should be" in check_tile_in_spice(network, wrong, graph, vectors[1:], LEAKY)[0]
 
 
 @needs_ngspice

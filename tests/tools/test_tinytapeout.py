@@ -97,6 +97,19 @@ def test_a_bad_option_is_refused(modpla, example, tmp_path, option):
     assert f"the {option[0][2:]} must" in result.stderr
 
 
+@pytest.mark.needs("pdk", "models", "magic", "klayout", "netgen-lvs", "ngspice")
+def test_a_project_signs_off(modpla, project):
+    result = modpla("signoff", project[0], "--vectors", 0)
+    assert (result.exit_code, result.stdout.count("pass")) == (0, 6), result.stdout
+
+
+def test_a_damaged_info_file_is_named(modpla, project, tmp_path):
+    (shutil.copytree(project[0], tmp_path / "copy") / "info.yaml").write_text("project: [")
+    result = modpla("signoff", tmp_path / "copy")
+    assert result.exit_code == 2
+    assert "info.yaml: must be YAML" in result.stderr
+
+
 @pytest.mark.needs("pdk", "magic", "klayout")
 @pytest.mark.skipif("TT_SUPPORT_TOOLS" not in os.environ, reason="TT_SUPPORT_TOOLS is not set")
 def test_tiny_tapeouts_own_precheck(project):

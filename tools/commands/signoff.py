@@ -12,11 +12,11 @@ from modpla.tools.verdicts import failures, verdict_table
     "--vectors",
     type=click.IntRange(min=0),
     metavar="N",
-    help="Run this many through the whole macro in ngspice.  [default: 4, or 0 if it is large]",
+    help="Run this many through the whole macro in ngspice.  [default: a few, if it is small]",
 )
 @click.option("--all-corners", is_flag=True, help="Simulate at 23 corners instead of 5.")
 def command(folder: str, vectors: int | None, all_corners: bool) -> None:
-    """Check a build with the open PDK's own decks and models.
+    """Check a build or a tile with the open PDK's own decks and models.
 
     Runs Magic, KLayout, Netgen and ngspice with the files of $PDK_ROOT/sky130A. The logs go to
     DIR/signoff.

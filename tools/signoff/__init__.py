@@ -1,9 +1,11 @@
-"""Judges a build with the open PDK's own rule decks, extractor and device models."""
+"""Judges a build or a tile with the open PDK's own rule decks, extractor and device models."""
 
 import json
 from pathlib import Path
 
 from modpla.chip.programs import find_program
+from modpla.chip.synthesis import synthesise
+from modpla.chip.tile.pinout import Pinout
 from modpla.layout.timing.graph import TimingGraph
 from modpla.layout.timing.stages import StageError
 from modpla.layout.timing.table import CORNERS, EXTREMES, LEAKY, STRONG_KEEPER
@@ -15,6 +17,7 @@ from modpla.tools.report.figures import read_report
 from modpla.tools.signoff.electrical import ElectricalJudge
 from modpla.tools.signoff.judges import Judges
 from modpla.tools.signoff.reports import read_magic_netlist
+from modpla.tools.tinytapeout.project import is_project, open_project
 from modpla.tools.verdicts import Status, Verdict, failures, verdict_on
 
 LOGS = "signoff"
@@ -28,15 +31,19 @@ def sign_off(
     all_corners: bool = False,
     progress: Progress = silent,
 ) -> dict[str, Verdict]:
-    """Run every judge on a build, and keep their logs in its sub-folder `signoff`.
+    """Run every judge on a build or a Tiny Tapeout project. The logs go to `folder/signoff`.
 
     `vectors` is how many the whole macro runs at each corner: by default a few, or none if it is
     large. `all_corners` adds every process corner at both ends of voltage and temperature.
     """
-    files = BuildFolder.open(folder)
-    report = read_report(files)
+    if is_project(folder):
+        files, claims = open_project(folder), {}
+        pinout = Pinout.of(synthesise(files.network))
+    else:
+        files, pinout = BuildFolder.open(folder), None
+        claims = (read_report(files).get("timing") or {}).get("corners", {})
     corners = (*CORNERS, *(EXTREMES if all_corners else (LEAKY, STRONG_KEEPER)))
-    with staged_folder(files.path / LOGS, "signoff") as work:
+    with staged_folder(Path(folder, LOGS), "signoff") as work:
         judges = Judges(files.gds, files.network.name, work)
         find_program("ngspice")
         find_models()
@@ -50,8 +57,9 @@ def sign_off(
             except StageError as error:
                 verdicts |= dict.fromkeys(SPICE_CHECKS, verdict_on([error]))
             else:
-                claims = (report.get("timing") or {}).get("corners", {})
-                judge = ElectricalJudge(files.network, graph, claims, corners, work, progress)
+                judge = ElectricalJudge(
+                    files.network, pinout, graph, claims, corners, work, progress
+                )
                 found = (judge.strips(), judge.longest_path(), judge.whole_macro(vectors))
                 verdicts |= dict(zip(SPICE_CHECKS, found, strict=True))
         summary = {

@@ -5,22 +5,25 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from modpla.chip.network import Network
+from modpla.chip.tile.pinout import Pinout
+from modpla.layout.timing.analysis import SMALL_MACRO
 from modpla.layout.timing.graph import TimingGraph
 from modpla.layout.timing.limits import Crosstalk
-from modpla.layout.timing.table import CORNERS, Corner
+from modpla.layout.timing.table import CORNERS, SLOW, Corner
 from modpla.sim.mismatches import mismatches
-from modpla.sim.spice.engine import SpiceError, run_cycles, telling_vectors
+from modpla.sim.spice.engine import SpiceError, run_cycles, telling_vectors, varied_vectors
 from modpla.sim.spice.hazards import simulate_longest_path, stress_strip, worst_strips
+from modpla.sim.spice.tile import check_tile_in_spice
 from modpla.tools.progress import Progress
 from modpla.tools.verdicts import Status, Verdict, verdict_on
 
-LARGEST_WHOLE = 2500  # transistors; past this, ngspice takes many minutes
-DEFAULT_VECTORS = 4
+MACRO_VECTORS, TILE_VECTORS = 4, 2
 
 
 @dataclass
 class ElectricalJudge:
     network: Network
+    pinout: Pinout | None  # of a tile
     graph: TimingGraph
     claims: Mapping[str, Mapping[str, float]]  # the build's timing figures, by corner
     corners: Sequence[Corner]
@@ -41,35 +44,53 @@ class ElectricalJudge:
 
     def longest_path(self) -> Verdict:
         delays = {c: simulate_longest_path(self.graph, c, self._log("path", c)) for c in CORNERS}
-        return self._against_claims("longest_path_ns", delays, [])
+        return _verdict(*self._against_claims("longest_path_ns", delays))
 
     def whole_macro(self, count: int | None) -> Verdict:
         size = len(self.graph.extracted)
-        if count == 0 or (count is None and size > LARGEST_WHOLE):
+        if count == 0 or (count is None and size > SMALL_MACRO):
             return Verdict(Status.NOT_RUN, (f"--vectors N simulates all {size:,} transistors",))
-        vectors = telling_vectors(self.network, self.graph, count or DEFAULT_VECTORS)
-        faults, delays = [], {}
+        count = count or (TILE_VECTORS if self.pinout else MACRO_VECTORS)
+        faults: list[str] = []
+        delays: dict[Corner, float] = {}
         for corner in self.corners:
+            log = self._log("macro", corner)
             try:
-                cycles = run_cycles(self.graph, vectors, corner, log=self._log("macro", corner))
+                if self.pinout:
+                    vectors = varied_vectors(self.network)[:count]
+                    wrong = check_tile_in_spice(
+                        self.network, self.pinout, self.graph, vectors, corner, log
+                    )
+                else:
+                    wrong, delays[corner] = self._clock_macro(count, corner, log)
+                faults += [f"{corner}: {fault}" for fault in wrong]
             except SpiceError as error:
                 faults.append(str(error))
-                continue
-            faults += [
-                f"{corner}: {fault}" for fault in mismatches(self.network, vectors, cycles.y)
-            ]
-            delays[corner] = float(cycles.settling.max())
-        return self._against_claims("delay_ns", delays, faults)
+        remark = f"{count} vectors at {len(self.corners)} corners"
+        late, remarks = self._against_claims("delay_ns", delays)
+        return _verdict(faults + late, [remark, *remarks])
 
-    def _against_claims(self, key: str, delays: Mapping[Corner, float], faults: list[str]) -> Verdict:
-        remarks = []
+    def _clock_macro(self, count: int, corner: Corner, log: Path) -> tuple[list[str], float]:
+        """The wrong results and the delay, at the fastest clock that the build states."""
+        vectors = telling_vectors(
+            self.network, self.graph, count, corner if corner in CORNERS else SLOW
+        )
+        megahertz = self.claims.get(str(corner), {}).get("max_clock_mhz")
+        cycles = run_cycles(self.graph, vectors, corner, megahertz and 1000 / megahertz, log)
+        return mismatches(self.network, vectors, cycles.y), float(cycles.settling.max())
+
+    def _against_claims(
+        self, key: str, delays: Mapping[Corner, float]
+    ) -> tuple[list[str], list[str]]:
+        """A remark on each delay, and before those the remarks on delays over the stated."""
+        faults, remarks = [], []
         for corner, delay in delays.items():
             remarks.append(f"{corner}: {delay:.2f} ns")
             if claim := self.claims.get(str(corner), {}).get(key):
                 remarks[-1] += f"; the build states {claim:.2f} ns"
                 if delay > claim:
                     faults.append(remarks[-1])
-        return _verdict(faults, remarks)
+        return faults, remarks
 
     def _log(self, subject: str, corner: Corner) -> Path:
         self.progress(f"ngspice: {subject} at {corner}")

@@ -84,7 +84,8 @@ class Judges:
         """Compares the netlist that `magic_antenna` extracted."""
         if not (self.work / "layout.spice").exists():
             return ["Magic extracted no netlist"]
-        shutil.copyfile(schematic, self.work / "schematic.spice")
+        # To Netgen, a $ begins a comment even inside a name.
+        (self.work / "schematic.spice").write_bytes(schematic.read_bytes().replace(b"$", b"_"))
         self._run("netgen-lvs", "netgen-lvs", "-batch", "source", self._script("lvs"))
         report = self.work / "netgen-report.txt"
         return reports.read_netgen(report.read_text(errors="replace") if report.exists() else "")

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -27,14 +26,13 @@ from modpla.layout.tile import TILES, tile_pins, wrap
 from modpla.layout.timing.analysis import time_corner
 from modpla.layout.timing.graph import TimingGraph
 from modpla.layout.timing.table import SLOW
-from modpla.layout.transistors import Extracted
 from modpla.layout.views.lef import write_lef
 from modpla.sim.tile import check_tile
-from modpla.tools.build_folder import NETWORK, BuildFolder
 from modpla.tools.checks import CHECKS, Check, Evidence
 from modpla.tools.output import staged_folder
 from modpla.tools.progress import Progress, silent
 from modpla.tools.tinytapeout.documents import write_documents, write_info
+from modpla.tools.tinytapeout.project import SAVED_NETWORK, design_files
 from modpla.tools.verdicts import Verdict, failures
 
 PREFIX = "tt_um_"
@@ -81,16 +79,16 @@ def make_tile(
         progress("writing the project")
         for part in ("gds", "lef", "src"):
             (stage / part).mkdir()
-        files = BuildFolder(stage / "gds", replace(network, name=module))
+        files = design_files(stage, network, module)
         write_gds(macro, files.gds)
         write_spice(macro.netlist, files.spice)
-        save_network(network, stage / "src" / NETWORK)
+        save_network(network, stage / SAVED_NETWORK)
         (stage / "src/project.v").write_text(tile_verilog(macro.circuit, module), "utf-8")
         evidence = Evidence(files)
         write_lef(macro, evidence.extracted, stage / "lef" / f"{module}.lef")
         write_info(stage, network, pinout, author=author, top_module=module, tiles=tiles)
         vectors = np.random.default_rng(0).permutation(evidence.vectors)[:BENCH_VECTORS]
-        facts = {"module": module, "shuttle": shuttle, "wait": _wait(evidence.extracted)}
+        facts = {"module": module, "shuttle": shuttle, "wait": _wait(evidence.graph)}
         write_documents(stage, network, pinout, vectors, **facts)
 
         verdicts = {}
@@ -128,9 +126,9 @@ def _smallest_tile(
     raise InputError(f"{circuit.name} does not fit a {tiles} tile")
 
 
-def _wait(tile: Extracted) -> int:
+def _wait(tile: TimingGraph) -> int:
     """Nanoseconds that are enough for any one step of the protocol, in any corner."""
-    period = time_corner(TimingGraph(tile), SLOW).period
+    period = time_corner(tile, SLOW).period
     return 50 * math.ceil((period + PAD_ALLOWANCE) / 50)
 
 

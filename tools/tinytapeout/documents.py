@@ -11,7 +11,8 @@ import yaml
 from modpla.chip.network import Network, Readout
 from modpla.chip.tile.pinout import BYTE, Pinout
 from modpla.chip.vector_file import Vectors
-from modpla.sim.tile import reference_steps
+from modpla.sim.tile import step_sequence
+from modpla.tools.tinytapeout.project import INFO
 
 MEANINGS = {
     Readout.THRESHOLD: "Bit j is 1 when sum j lies in the middle half of its modulus.",
@@ -32,7 +33,7 @@ def write_info(folder: Path, network: Network, pinout: Pinout, **project: str) -
     }
     info = {"project": fixed | project, "pinout": _pin_names(network, pinout), "yaml_version": 6}
     text = yaml.safe_dump(info, sort_keys=False, allow_unicode=True)
-    (folder / "info.yaml").write_text(text, encoding="utf-8")
+    (folder / INFO).write_text(text, encoding="utf-8")
 
 
 def write_documents(
@@ -92,13 +93,11 @@ def _step_lines(network: Network, pinout: Pinout, vectors: Vectors) -> list[str]
     def binary(bits: np.ndarray) -> str:
         return "".join(map(str, bits[::-1]))
 
-    steps = list(reference_steps(network, pinout, vectors))
     return [
-        f"{clk}_{binary(inputs[row])}_"
-        + ("0_" + "0" * 3 * BYTE if outputs is None else f"1_{binary(outputs[row])}")
+        f"{clk}_{binary(inputs)}_"
+        + ("0_" + "0" * 3 * BYTE if outputs is None else f"1_{binary(outputs)}")
         + "\n"
-        for row in range(len(vectors))
-        for clk, inputs, outputs in steps
+        for clk, inputs, outputs in step_sequence(network, pinout, vectors)
     ]
 
 
