@@ -4,7 +4,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from modpla.layout.design import Wires
 from modpla.layout.process import LI, MET1, MET2, MET3, MET4, POLY
@@ -50,7 +50,7 @@ class Parasitics(NamedTuple):
 
     def sum_by_net(self, ends: NDArray) -> NDArray:
         """Adds up values given for both ends of each pair."""
-        return np.bincount(self.pairs.ravel(), ends.ravel(), len(self.grounded))
+        return sum_by(self.pairs.ravel(), ends.ravel(), len(self.grounded))
 
     @staticmethod
     def lumped(grounded: NDArray[np.float64]) -> "Parasitics":
@@ -62,9 +62,9 @@ class Parasitics(NamedTuple):
         apart = first != second
         keys = np.minimum(first, second).astype(np.int64) * count + np.maximum(first, second)
         keys, pair = np.unique(keys[apart], return_inverse=True)
-        pairs, sums = np.stack(np.divmod(keys, count), 1), np.bincount(pair, coupling[apart])
+        pairs, sums = np.stack(np.divmod(keys, count), 1), sum_by(pair, coupling[apart])
         small = sums < SMALLEST_COUPLING
-        grounded = self.grounded + np.bincount(pairs[small].ravel(), sums[small].repeat(2), count)
+        grounded = self.grounded + sum_by(pairs[small].ravel(), sums[small].repeat(2), count)
         return Parasitics(grounded, pairs[~small], sums[~small], self.ohms)
 
 
@@ -74,6 +74,11 @@ class Section(NamedTuple):
     start: NDArray[np.int64]
     end: NDArray[np.int64]
     net: NDArray[np.int32]
+
+
+def sum_by(groups: ArrayLike, values: ArrayLike, count: int = 0) -> NDArray[np.float64]:
+    """The total of the values in each group, for at least `count` groups."""
+    return np.bincount(groups, values, count).astype(float, copy=False)
 
 
 def extract_parasitics(extracted: Extracted) -> Parasitics:
@@ -88,7 +93,7 @@ def extract_parasitics(extracted: Extracted) -> Parasitics:
             # A close neighbour takes over the field that would fringe to ground.
             openness = np.concatenate([[1], gap * 1000 / REACH, [1]])[: len(net) + 1] ** 0.5
             own = conductor.fringe * (openness[:-1] + openness[1:])
-            grounded += np.bincount(net, own * femtofarads, count)
+            grounded += sum_by(net, own * femtofarads, count)
             across = end - start < 3 * layer.width
             ohms += np.bincount(net[across], minlength=count) * (conductor.ohms * STEP / 1000)
             near = np.flatnonzero(gap < REACH / 1000)

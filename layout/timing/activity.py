@@ -22,6 +22,17 @@ class Cycles(NamedTuple):
     energy: Floats  # pJ
 
 
+class Logic(NamedTuple):
+    """Stage s has the arcs from `arc_starts[s]` on, and the `masks` from `mask_starts[s]` on."""
+
+    arc_starts: NDArray
+    source: NDArray
+    target: NDArray
+    delays: Floats
+    mask_starts: NDArray
+    masks: NDArray
+
+
 class Activity:
     """An event-driven model of a macro."""
 
@@ -31,7 +42,7 @@ class Activity:
         curves = graph.curves(corner)
         slews = graph.arrivals(Phase.EVALUATE, curves).slew
         masks = [_masks(stage) for stage in graph.stages]
-        self._logic = (
+        self._logic = Logic(
             graph.stage_of.searchsorted(np.arange(len(graph.stages) + 1)),
             graph.source,
             graph.target,
@@ -82,7 +93,7 @@ def _arc_delays(curves: Floats, slews: Floats) -> Floats:
 
 @numba.njit(cache=True)
 def _run_cycles(
-    logic: tuple, x: NDArray, clock: int, y: NDArray, edge_energy: Floats, vectors: NDArray
+    logic: Logic, x: NDArray, clock: int, y: NDArray, edge_energy: Floats, vectors: NDArray
 ) -> tuple[Floats, Floats]:
     settling, energy = np.zeros(len(vectors)), np.zeros(len(vectors))
     times = np.full((len(edge_energy), MOST_EDGES), HALF_CYCLE)
@@ -92,7 +103,7 @@ def _run_cycles(
         for bit, net in enumerate(x):
             first[net] = vectors[row, bit]
             counts[net] = vectors[row, bit] != vectors[(row + 1) % len(vectors), bit]
-        _follow_edges(*logic, first, counts, times)
+        _follow_edges(logic, first, counts, times)
         for net in y:
             for time in times[net, : counts[net]]:
                 if settling[row] < time < HALF_CYCLE / 2:
@@ -103,18 +114,9 @@ def _run_cycles(
 
 
 @numba.njit(cache=True)
-def _follow_edges(
-    arc_starts: NDArray,
-    source: NDArray,
-    target: NDArray,
-    delays: Floats,
-    mask_starts: NDArray,
-    masks: NDArray,
-    first: NDArray,
-    counts: NDArray,
-    times: Floats,
-) -> None:
+def _follow_edges(logic: Logic, first: NDArray, counts: NDArray, times: Floats) -> None:
     """Fill in each stage's first level and the times of its edges."""
+    arc_starts, source, target, delays, mask_starts, masks = logic
     seen = np.zeros(len(source), np.int64)
     for stage in range(len(arc_starts) - 1):
         start, stop = arc_starts[stage], arc_starts[stage + 1]

@@ -14,6 +14,7 @@ from modpla.layout.timing.table import CORNERS, FALL, TYPICAL, Corner
 # the other way. `python -m modpla.tools.bench.timing` holds the result against ngspice.
 MARGIN = 1.1
 SETTLING = 1.5  # slews from the middle of an edge until it is within a tenth of its supply
+SHORTEST_PHASE = 2 * INPUT_SLEW  # for the clock itself to reach its supply
 SMALL_MACRO = 2500  # transistors; past this, a search for the slowest input is slow and weak
 CLOCK_SLEWS = (0.01, INPUT_SLEW, 0.5, 1.5)
 OUTPUT_LOADS = (0.0, OUTPUT_LOAD, 50.0, 200.0)
@@ -50,7 +51,7 @@ class CornerTiming:
     @property
     def period(self) -> float:
         """The shortest period of a clock with equal phases."""
-        return 2 * max(self.evaluation, self.precharge, self.setup)
+        return 2 * max(self.evaluation, self.precharge, self.setup, SHORTEST_PHASE)
 
     def _latest(self, slews: float) -> float:
         at = (slice(None), CLOCK_SLEWS.index(INPUT_SLEW), OUTPUT_LOADS.index(OUTPUT_LOAD))

@@ -7,7 +7,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from modpla.layout.parasitics import Parasitics, extract_parasitics
+from modpla.layout.parasitics import Parasitics, extract_parasitics, sum_by
 from modpla.layout.process import GROUND, POWER
 from modpla.layout.timing.stages import EVALUATE, KEEPER, LITERAL, Stage, StageError, read_stages
 from modpla.layout.timing.table import CORNERS, FALL, LOADS, RISE, SLEWS, Corner, load_table
@@ -82,7 +82,7 @@ class TimingGraph:
         """The capacitance of each net's wires, of the gates it drives, and of what is outside."""
         chip = self.extracted
         gates = load_table()["gate"][CORNERS.index(corner)] * chip.width * chip.length / 1e6
-        loads = self.parasitics.total() + np.bincount(chip.gate, gates, len(chip.nets))
+        loads = self.parasitics.total() + sum_by(chip.gate, gates, len(chip.nets))
         loads[list(self.outputs.values())] += output_load
         return loads
 
@@ -90,7 +90,7 @@ class TimingGraph:
         """The capacitance of the drains and sources on each net."""
         chip = self.extracted
         each = load_table()["junction"][CORNERS.index(corner)] * chip.width / 1000
-        return np.bincount(np.r_[chip.drain, chip.source], np.r_[each, each], len(chip.nets))
+        return sum_by(np.r_[chip.drain, chip.source], np.r_[each, each], len(chip.nets))
 
     def hidden_loads(self, corner: Corner) -> Floats:
         """What each stage charges beyond its output's load and its characterised self."""
@@ -98,7 +98,7 @@ class TimingGraph:
         stage, net, literals = self._inner
         # The foot of a strip was characterised with one literal on it.
         further = (literals - 1).clip(0) / (literals + 1)
-        return np.bincount(stage, wires[net] / 2 + 2 * junctions[net] * further, len(self.stages))
+        return sum_by(stage, wires[net] / 2 + 2 * junctions[net] * further, len(self.stages))
 
     def curves(self, corner: Corner, output_load: float = OUTPUT_LOAD) -> Floats:
         """For each arc and output edge, its delay and its slew at each of `SLEWS`."""
@@ -137,7 +137,8 @@ class TimingGraph:
     def _look_up_arcs(self) -> tuple[Floats, Floats, NDArray[np.int64]]:
         """Tables by kind, edge, quantity, corner, slew and load; each kind's drive; arcs' kinds."""
         kinds: dict[tuple[str, str], int] = {}
-        tables, drives, kind = [], [], []
+        tables: list[list] = []
+        drives, kind = [], []
         for arc in self.arcs:
             stage = self.stages[arc.stage]
             kind.append(kinds.setdefault((stage.shape.name, arc.input), len(kinds)))

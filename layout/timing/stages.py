@@ -10,6 +10,8 @@ from itertools import permutations
 from string import ascii_lowercase
 from typing import NamedTuple
 
+import numpy as np
+
 from modpla.chip.errors import InputError
 from modpla.layout.design import Transistor
 from modpla.layout.process import GATE_LENGTH, GATE_WIDTH, GROUND, POWER
@@ -55,8 +57,7 @@ def read_stages(extracted: Extracted) -> list[Stage]:
     groups = find_stages(extracted)
     rails = {extracted.ports[name]: name for name in (POWER, GROUND) if name in extracted.ports}
     columns = (extracted.is_pmos, extracted.drain, extracted.gate, extracted.source)
-    columns += (extracted.width, extracted.length)
-    rows = list(zip(*(column.tolist() for column in columns), strict=True))
+    rows = np.column_stack([*columns, extracted.width, extracted.length]).tolist()
     found = []
     for number, loop in enumerate(groups.loop.tolist()):
         members = groups.members(number).tolist()
@@ -80,7 +81,7 @@ def read_stages(extracted: Extracted) -> list[Stage]:
 
 @cache
 def _recognise(key: tuple) -> tuple[Shape, list[int], int, list[int]] | None:
-    devices = [Transistor(p, str(d), str(g), str(s), w, length) for p, d, g, s, w, length in key]
+    devices = [Transistor(bool(p), str(d), str(g), str(s), *size) for p, d, g, s, *size in key]
     n_nets, p_nets = (
         {net for t in devices if t.is_pmos == side for net in (t.drain, t.source)} - {POWER, GROUND}
         for side in (False, True)

@@ -43,7 +43,7 @@ def worst_strips(crosstalk: Crosstalk, count: int = 2) -> list[Stage]:
     scores = (
         crosstalk.noise_currents(),
         crosstalk.node_couplings(),
-        [len(s.inputs) for s in strips],
+        np.array([len(s.inputs) for s in strips]),
     )
     return [strips[index] for index in np.unique(np.argsort(scores)[:, -count:])]
 

@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from modpla.chip.circuit import Region
 from modpla.layout.design import Cell, Instance, Netlist, Transistor
-from modpla.layout.parasitics import Parasitics
+from modpla.layout.parasitics import Parasitics, sum_by
 from modpla.layout.process import GROUND, POWER
 from modpla.layout.timing.stages import OUTPUT, Shape
 from modpla.layout.timing.table import Corner
@@ -49,7 +47,7 @@ def run_samples(
     chip = flatten(Netlist("bench", (), (), instances))
     nets = {name: net for net, name in enumerate(chip.nets)}
     outputs = [nets[f"y{number}"] for number in range(len(samples))]
-    loads = np.bincount(outputs, [sample.load for sample in samples], len(nets))
+    loads = sum_by(outputs, [sample.load for sample in samples], len(nets))
     sources = {nets[name]: drive for name, drive in drives.items()}
     experiment = Experiment(chip, Parasitics.lumped(loads), sources, duration, [*outputs, *sources])
     return run_experiment(experiment, corner, log), nets

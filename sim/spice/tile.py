@@ -26,7 +26,7 @@ def check_tile_in_spice(
 ) -> list[str]:
     """How the tile's outputs differ from the reference, if they do."""
     steps, ports = step_sequence(network, pinout, vectors), graph.extracted.ports
-    times = 1.5 * time_corner(graph, SLOW).period * np.arange(len(steps) + 1)
+    times = 1.5 * time_corner(graph, SLOW).period * np.arange(len(steps) + 1, dtype=float)
     rows = np.array([[1, step.clk, 1, *step.inputs] for step in steps])
     drives = {
         ports[pin]: Drive(levels[0], [*zip(times, levels, strict=False)], INPUT_SLEW, PORT_OHMS)

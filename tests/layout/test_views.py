@@ -133,6 +133,15 @@ def test_verilog_views_have_power_pins_on_demand(built, tmp_path, view, pins):
     assert run_program("iverilog", *define, "top.v", built.files.view(view), cwd=tmp_path) == ""
 
 
+@pytest.mark.needs("yosys")
+@pytest.mark.parametrize(
+    "read", ["read_verilog tiny.v", "read_verilog tiny.vh", "read_liberty -lib tiny.lib"]
+)
+def test_yosys_reads_each_view(built, read):
+    script = f"{read}; select -assert-count 3 =tiny/x:*"
+    assert run_program("yosys", "-q", "-p", script, cwd=built.files.path) == ""
+
+
 def test_two_macros_merge_without_a_clash(built, tmp_path):
     other = build(replace(built.files.network, name="other"), tmp_path, check=False)
     layouts = [kdb.Layout(), kdb.Layout()]

@@ -157,6 +157,15 @@ def test_a_strip_with_a_bad_keeper_fails_its_stress(macro, length, corner, failu
 
 
 @needs_ngspice
+def test_a_constant_macro_runs_at_its_stated_clock(tmp_path):
+    network = random_network(1, inputs=2, terms=1, literals=(0, 0), moduli=(4,), density=1)
+    built, vectors = build(network, tmp_path, check=False), np.eye(2, dtype=np.uint8)
+    period = 1000 / built.report["timing"]["max_clock_mhz"]
+    cycles = run_cycles(TimingGraph(extract(built.files.gds)), vectors, TYPICAL, period)
+    assert cycles.y.tolist() == evaluate(network, vectors).tolist()
+
+
+@needs_ngspice
 def test_a_loaded_tile_follows_its_protocol():
     network = random_network(3, inputs=20, terms=3, literals=(12, 12), moduli=(4,), density=1)
     circuit = synthesise(network)

@@ -34,7 +34,7 @@ def read_magic_antenna(log: str) -> list[str]:
 
 
 def read_klayout(report: Path) -> list[str]:
-    database = rdb.ReportDatabase()
+    database = rdb.ReportDatabase("")
     try:
         database.load(str(report))
     except RuntimeError:
@@ -73,7 +73,7 @@ def read_magic_netlist(text: str) -> tuple[Extracted, Parasitics]:
     cards = [line.split() for line in text.replace("\n+", " ").splitlines() if line.strip()]
     _, name, *ports = next(card for card in cards if card[0] == ".subckt")
     nets = {port: index for index, port in enumerate(dict.fromkeys([*ports, GROUND]))}
-    devices, locations, capacitors = [], [], []
+    devices, capacitors = [], []
 
     def numbered(names: list[str]) -> list[int]:
         return [nets.setdefault(name, len(nets)) for name in names]
@@ -85,18 +85,10 @@ def read_magic_netlist(text: str) -> tuple[Extracted, Parasitics]:
         elif card[0][0] == "X" and card[5] in (NMOS_MODEL, PMOS_MODEL):
             sizes = dict(word.split("=") for word in card[6:])
             width, length = (round(1000 * float(sizes[side])) for side in "wl")
-            devices.append((card[5] == PMOS_MODEL, *numbered(card[1:5]), width, length))
             near = re.search(r"_(\d+)_(\d+)#", " ".join([card[1], card[3], card[2]]))
-            locations.append([MAGIC_UNIT * int(v) for v in near.groups()] if near else [0, 0])
-    columns = np.array(devices, np.int32).reshape(-1, 7).T
-    extracted = Extracted(
-        name,
-        tuple(nets),
-        {port: nets[port] for port in ports},
-        columns[0].astype(bool),
-        *columns[1:],
-        location=np.array(locations, np.int32),
-    )
+            place = [MAGIC_UNIT * int(v) for v in near.groups()] if near else [0, 0]
+            devices.append((card[5] == PMOS_MODEL, *numbered(card[1:5]), width, length, *place))
+    extracted = Extracted.from_table(name, nets, {port: nets[port] for port in ports}, devices)
     first, second, coupling = np.reshape(capacitors, (-1, 3)).T
     bare = Parasitics.lumped(np.zeros(len(nets)))
     return extracted, bare.joined(first.astype(int), second.astype(int), coupling)
