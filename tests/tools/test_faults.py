@@ -45,5 +45,6 @@ def test_an_open_is_caught_unless_the_net_has_another_path(campaign, kind):
 def test_the_pdk_finds_nothing_more_and_would_expose_a_blind_check(campaign, monkeypatch):
     assert [trial for trial in campaign.trials(range(KINDS)) if trial.missed] == []
     monkeypatch.setattr(campaign, "failed_checks", lambda _: [])
-    missed = {trial.fault.kind for trial in campaign.trials(range(5, 8)) if trial.missed}
-    assert missed == {"wires shorted", "wire narrowed", "pins swapped"}
+    short, narrowed, swap = campaign.trials(range(5, 8))
+    assert short.missed and swap.missed
+    assert {finding.startswith("KLayout") for finding in narrowed.missed} == {False, True}

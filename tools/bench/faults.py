@@ -1,8 +1,8 @@
 """Plants seeded faults in the GDS of a build FOLDER, and counts those that `modpla check` catches.
 
-Magic's DRC also judges every fault, the PDK's KLayout deck each that the built-in DRC passes, and
-Magic's antenna check and Netgen each that all built-in checks pass. A fault that only they find is
-missed, and makes this command fail.
+Magic's DRC and the PDK's KLayout deck judge each change of shape that the built-in DRC passes.
+Magic's antenna check and Netgen judge each fault that all built-in checks pass. A fault that only
+they find is missed, and makes this command fail.
 """
 
 import re
@@ -10,14 +10,13 @@ import shutil
 import sys
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import click
 import klayout.db as db
 
-from modpla.layout.process import BOUNDARY, TAP_REACH
 from modpla.tools.bench.planting import Fault, Planter
 from modpla.tools.bench.table import print_header, print_row
 from modpla.tools.build_folder import BuildFolder
@@ -26,15 +25,15 @@ from modpla.tools.signoff.judges import Judges
 from modpla.tools.verdicts import Status
 
 GDS_CHECKS = ("drc", "lvs", "proof", "layout")
-COLUMNS = ("planted", "caught", *GDS_CHECKS, "magic drc", "harmless", "missed")
+COLUMNS = ("planted", "caught", *GDS_CHECKS, "to the PDK's DRC", "harmless", "missed")
 SHEET, FAULTS_ON_A_SHEET = "sheet", 100
-GAP = 2 * TAP_REACH  # so that no copy borrows its neighbour's taps
+GAP = 10_000  # nm between the copies on a sheet
 
 
 class Trial(NamedTuple):
     fault: Fault
     failed: list[str]  # the built-in checks that catch it
-    magic_objects: bool
+    has_second_drc: bool
     missed: list[str]  # what the PDK's judges find, and the built-in checks do not
 
 
@@ -53,41 +52,35 @@ class Campaign:
 
     def trials(self, seeds: Sequence[int]) -> Iterator[Trial]:
         faults = [self.planter.fault(seed) for seed in seeds]
-        failed = [self.failed_checks(fault) for fault in faults]
-        passed_drc = [f for f, names in zip(faults, failed, strict=True) if "drc" not in names]
-        magic = self._side_by_side(faults, Judges.magic_drc)
-        klayout = self._side_by_side(passed_drc, Judges.klayout_drc)
-        for fault, names in zip(faults, failed, strict=True):
-            missed = [] if "drc" in names else magic[fault] + klayout[fault]
-            if not names:
-                missed += self._extracted_by_magic(fault)
-            yield Trial(fault, names, bool(magic[fault]), missed)
+        failed = {fault: self.failed_checks(fault) for fault in faults}
+        klayout = self._klayout_drc([f for f in failed if f.layer and "drc" not in failed[f]])
+        for fault in faults:
+            missed = []
+            self.planter.planted(fault).write(str(self.files.gds))
+            with tempfile.TemporaryDirectory() as work:
+                judges = Judges(self.files.gds, self.files.network.name, Path(work))
+                if fault in klayout:
+                    missed += judges.magic_drc() + klayout[fault]
+                if not failed[fault]:
+                    missed += judges.magic_antenna() + judges.netgen_lvs(self.files.spice)
+            yield Trial(fault, failed[fault], fault in klayout, missed)
 
-    def _side_by_side(
-        self, faults: list[Fault], judge: Callable[[Judges], list[str]]
-    ) -> dict[Fault, list[str]]:
-        """What a DRC finds of each fault. It gets them in one file, since it is slow to start."""
+    def _klayout_drc(self, faults: list[Fault]) -> dict[Fault, list[str]]:
+        """The deck takes seconds to start, so it gets all the faults side by side in one file."""
         layout = db.Layout()
         sheet, pitch = layout.create_cell(SHEET), self.planter.artwork.top.bbox().width() + GAP
         for place, fault in enumerate(faults):
-            copy, planted = layout.create_cell(f"copy{place}"), self.planter.planted(fault)
+            copy, planted = layout.create_cell("copy"), self.planter.planted(fault)
             copy.copy_tree(planted.top_cell())
             sheet.insert(db.CellInstArray(copy.cell_index(), db.Trans(place * pitch, 0)))
         sheet.flatten(True)
-        sheet.clear(layout.layer(BOUNDARY.number, BOUNDARY.datatype))  # Magic takes only one
         layout.write(str(self.scratch / "sheet.gds"))
         found: dict[Fault, list[str]] = {fault: [] for fault in faults}
-        for finding in judge(Judges(self.scratch / "sheet.gds", SHEET, self.scratch)):
+        for finding in Judges(self.scratch / "sheet.gds", SHEET, self.scratch).klayout_drc():
             if not (x := re.search(r" at \(([-\d.]+),", finding)):
                 raise click.ClickException(finding)
-            found[faults[int(1000 * float(x[1]) + GAP / 2) // pitch]].append(finding)
+            found[faults[int(1000 * float(x[1]) + GAP / 2) // pitch]].append(f"KLayout: {finding}")
         return found
-
-    def _extracted_by_magic(self, fault: Fault) -> list[str]:
-        self.planter.planted(fault).write(str(self.files.gds))
-        with tempfile.TemporaryDirectory() as work:
-            judges = Judges(self.files.gds, self.files.network.name, Path(work))
-            return judges.magic_antenna() + judges.netgen_lvs(self.files.spice)
 
 
 @click.command(help=__doc__)
@@ -106,7 +99,7 @@ def main(folder: Path, faults: int, first_seed: int) -> None:
                 outcome = "missed" if trial.missed else "caught" if trial.failed else "harmless"
                 tally = tallies[trial.fault.kind]
                 tally.update(["planted", outcome, *trial.failed])
-                tally["magic drc"] += trial.magic_objects
+                tally["to the PDK's DRC"] += trial.has_second_drc
     tallies["all"] = sum(tallies.values(), Counter())
     print_header("Fault", *COLUMNS)
     for kind, tally in tallies.items():
