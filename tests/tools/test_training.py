@@ -128,6 +128,7 @@ def test_the_score_is_on_samples_that_were_not_learnt():
         lambda x: x[:, 1:].sum(axis=1) % 6,
         lambda x: x[:, 2:].sum(axis=1) % 5 == 2,
         lambda x: x.sum(axis=1) % 7 < 3,
+        lambda x: np.isin(x.sum(axis=1), (5, 6, 7, 9, 11, 12, 13)),
         lambda x: x[:, :10].sum(axis=1) % 2 ^ x[:, 10] & x[:, 11],
     ],
 )
@@ -161,7 +162,7 @@ def test_images_are_scored_on_their_own_test_set(tmp_path):
     x, y = digits.images[digits.target < 3].astype(np.uint8), digits.target[digits.target < 3]
     np.savez(tmp_path / "d.npz", x_train=x[:400], y_train=y[:400], x_test=x[400:], y_test=y[400:])
     training = train(tmp_path / "d.npz", TrainOptions(max_terms=40, effort=0.3))
-    assert (training.trained_on, "jittered" in training.method) == (400, True)
+    assert (training.trained_on, "jitter" in training.method) == (400, True)
     assert len(training.network.terms) <= 40
     assert (
         training.accuracy == np.mean(predict(training.network, tmp_path / "d.npz") == y[400:]) > 0.9

@@ -39,7 +39,9 @@ def compare(paths: list[Path]) -> None:
         middle = time.process_time()
         guesses, leaves = boosted_trees(seen, unseen)
         seconds = middle - start, time.process_time() - middle
-        ours, theirs = (100 * np.mean(truth == g) for g in (predict(network, unseen.features), guesses))
+        ours, theirs = (
+            100 * np.mean(truth == g) for g in (predict(network, unseen.features), guesses)
+        )
         figures.append((ours, len(network.terms), seconds[0], theirs, leaves, seconds[1]))
         _print(path.name.partition(".")[0], *figures[-1])
     _print("Mean", *np.mean(figures, axis=0))
@@ -53,7 +55,9 @@ def _print(name: str, *figures: float) -> None:
 @click.command(help=__doc__)
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--mnist", multiple=True, type=float, help="Train MNIST to this area; 0 for none.")
-@click.option("--keep", type=click.Path(exists=True, path_type=Path), help="Save its networks here.")
+@click.option(
+    "--keep", type=click.Path(exists=True, path_type=Path), help="Save its networks here."
+)
 def main(folder: Path, mnist: tuple[float, ...], keep: Path | None) -> None:
     if not mnist:
         for pattern in ("tables/*.train.csv", "iwls/*.train.pla"):

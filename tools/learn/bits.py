@@ -31,27 +31,30 @@ def pack_rows(vectors: np.ndarray) -> np.ndarray:
 @njit(cache=True)
 def columns_of(rows: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     """The chosen rows transposed to one line of words for each input, padded with zeros."""
-    words = (len(chosen) + 63) // 64
-    columns = np.zeros((64 * rows.shape[1], words), np.uint64)
+    words, blocks = (len(chosen) + 63) // 64, rows.shape[1]
+    tiles = np.zeros((64, blocks * words), np.uint64)  # each column of it is 64 x 64 bits
     for bit in range(64):
         for word in range((len(chosen) - bit + 63) // 64):
-            row = chosen[64 * word + bit]
-            for block in range(rows.shape[1]):
-                columns[64 * block + bit, word] = rows[row, block]
-    # Swapping ever smaller quadrants transposes all the 64 x 64 blocks at once.
-    for block in range(0, len(columns), 64):
-        span, mask = 32, np.uint64(2**32 - 1)
-        while span:
-            shift = np.uint64(span)
-            for line in range(block, block + 64):
-                if not line & span:
-                    upper, lower = columns[line], columns[line + span]
-                    for word in range(words):
-                        swapped = (upper[word] >> shift ^ lower[word]) & mask
-                        upper[word] ^= swapped << shift
-                        lower[word] ^= swapped
-            span //= 2
-            mask ^= mask << np.uint64(span)
+            row = np.uint64(chosen[64 * word + bit])
+            for block in range(blocks):
+                tiles[bit, np.uint64(block * words + word)] = rows[row, block]
+    # Swapping ever smaller quadrants transposes all the tiles at once.
+    span, mask = 32, np.uint64(2**32 - 1)
+    while span:
+        shift = np.uint64(span)
+        for line in range(64):
+            if not line & span:
+                upper, lower = tiles[line], tiles[line + span]
+                for tile in range(len(upper)):
+                    swapped = (upper[tile] >> shift ^ lower[tile]) & mask
+                    upper[tile] ^= swapped << shift
+                    lower[tile] ^= swapped
+        span //= 2
+        mask ^= mask << np.uint64(span)
+    columns = np.empty((64 * blocks, words), np.uint64)
+    for line in range(len(columns)):
+        for word in range(words):
+            columns[line, word] = tiles[line & 63, np.uint64((line >> 6) * words + word)]
     return columns
 
 

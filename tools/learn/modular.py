@@ -13,9 +13,9 @@ from modpla.chip.network import Literal, Readout
 from modpla.chip.theory.linear import solve_modular
 from modpla.tools.learn.model import Residues
 
-MOST_UNKNOWNS = 1200
+MOST_UNKNOWNS = 2600
 MOST_ROWS = 20_000
-LARGEST_MODULUS = 16
+LARGEST_MODULUS, RACE_MODULUS = 16, 32
 SPARE_EQUATIONS = 12  # beyond the unknowns, so that a chance solution is rare
 EFFORT = 3e7  # elimination steps to spend on one kind of equation, hunting for rows without noise
 
@@ -27,13 +27,15 @@ def modular_fits(
     order = random.permutation(len(vectors))[:MOST_ROWS]
     vectors, classes = vectors[order], classes[order].astype(np.int64)
     inputs = vectors.shape[1]
-    for degree in (1, 2, 3):
+    for degree in range(1, inputs + 1):
         if sum(comb(inputs, d) for d in range(degree + 1)) > min(MOST_UNKNOWNS, len(vectors)):
             break
         products = [c for d in range(degree + 1) for c in combinations(range(inputs), d)]
         matrix = np.stack([vectors[:, list(p)].all(axis=1) for p in products], 1).view(np.uint8)
         # With modulus 2 or 3, the threshold readout passes sums of 0 and 1 through unchanged.
         for modulus in (2, 3) if class_count == 2 else (class_count,):
+            if modulus > 2 and len(products) > MOST_UNKNOWNS / 2:  # elimination is slower here
+                continue
             weights = _solve_despite_noise(matrix, classes, modulus, random)
             if weights is not None:
                 readout = Readout.THRESHOLD if class_count == 2 else Readout.SUM
@@ -42,6 +44,7 @@ def modular_fits(
             yield from _single_residues(matrix, classes, random)
     if class_count == 2:
         yield _best_count(vectors, classes)
+        yield _best_race(vectors, classes)
 
 
 def _solve(matrix: np.ndarray, targets: np.ndarray, modulus: int) -> np.ndarray | None:
@@ -101,6 +104,21 @@ def _best_count(vectors: np.ndarray, classes: np.ndarray) -> Residues:
     forms += [(m, step) for m in range(3, LARGEST_MODULUS + 1) for step in range(1, m // 2 + 1)]
     fits = (_best_arc(np.full(inputs, step), m, step * counts, classes) for m, step in forms)
     return max(fits, key=lambda fit: fit[0])[1]
+
+
+def _best_race(vectors: np.ndarray, classes: np.ndarray) -> Residues:
+    """The best argmax of two multiples of that count, which can follow most patterns in it."""
+    inputs, counts = vectors.shape[1], vectors.sum(axis=1, dtype=np.int64)
+    votes = np.bincount(counts % RACE_MODULUS, 2 * classes - 1).astype(np.int16)
+    forms = np.indices((RACE_MODULUS, RACE_MODULUS)).reshape(2, -1)  # a bias and a step
+    merits = np.zeros((forms.shape[1],) * 2, np.int16)
+    for count in np.flatnonzero(votes):
+        sums = (forms[0] + count * forms[1]) % RACE_MODULUS
+        merits += votes[count] * (sums > sums[:, None])
+    biases, steps = forms[:, list(np.unravel_index(merits.argmax(), merits.shape))]
+    products = [(), *((i,) for i in range(inputs))]
+    table = np.vstack([biases, np.tile(steps, (inputs, 1))])
+    return _without_idle_terms(Readout.ARGMAX, products, RACE_MODULUS, table)
 
 
 def _best_arc(

@@ -14,11 +14,10 @@ from modpla.tools.data.dataset import UNKNOWN, Dataset, label_key, read_dataset
 from modpla.tools.data.encoding import Encoding, with_encoding
 from modpla.tools.data.quantising import image_encoding, table_encoding
 from modpla.tools.data.rows import predict
-from modpla.tools.learn.bits import pack_rows
 from modpla.tools.learn.boosting import Limit
+from modpla.tools.learn.jitter import Jitter, image_jitter, table_jitter
 from modpla.tools.learn.learner import Learner
 from modpla.tools.learn.model import Residues, describe, side_by_side
-from modpla.tools.learn.samples import Jitter, jittered
 from modpla.tools.progress import Progress, silent
 
 FEWEST_FOR_HOLDOUT, MOST_HELD_OUT = 50, 5000
@@ -129,6 +128,8 @@ def accuracy(network: Network, samples: Dataset) -> float | None:
     known = {label_key(label): label for label in network.extras.get("labels", ())}
     known = {key.casefold(): label for key, label in known.items()} | known
     expected = [known.get(key, known.get(key.casefold())) for key in truth]
+    if all(label is None for label in expected):
+        raise InputError("none of its labels occurs in the training data")
     guesses = predict(network, samples.features)
     return float(
         np.mean([g == expected[t] for g, t in zip(guesses, samples.targets[:, 0], strict=True)])
@@ -166,7 +167,8 @@ class _Task:
                 vectors[targets != UNKNOWN] if (targets != UNKNOWN).any() else vectors[:1],
                 targets[targets != UNKNOWN] if (targets != UNKNOWN).any() else np.zeros(1, int),
                 len(samples.labels),
-                jitter=self._jitter(),
+                jitter=self._jitter(vectors),
+                is_images=bool(samples.image_shape),
                 complements=options.complements,
                 threshold_only=samples.targets.shape[1] > 1,
                 effort=options.effort,
@@ -217,20 +219,12 @@ class _Task:
         outputs = len(samples.labels) if len(samples.labels) > 2 else 1
         return min(outputs * min(each, max(16, len(samples) / 6)), MOST_TERMS / 10)
 
-    def _jitter(self) -> Jitter | None:
-        if not self._samples.image_shape or not self._encoding:
+    def _jitter(self, vectors: np.ndarray) -> Jitter | None:
+        if not self._encoding:
             return None
-        images = self._samples.images()
-        images = images.reshape(*images.shape[:3], -1)
-        low = np.float32(images.min())
-        cuts = np.array([test.above for test in self._encoding.inputs if test.column == 0], np.float32) - low
-
-        def rows(chosen: np.ndarray, random: np.random.Generator) -> np.ndarray:
-            parts = np.array_split(chosen, 1 + len(chosen) * images[0].size // 2**19)
-            bits = (jittered(images[part] - low, random)[..., None] > cuts for part in parts)
-            return np.vstack([pack_rows(part.reshape(len(part), -1)) for part in bits])
-
-        return rows
+        if self._samples.image_shape:
+            return image_jitter(self._samples.images(), self._encoding)
+        return table_jitter(vectors, self._encoding)
 
     def _network(self, parts: list[Residues]) -> Network:
         samples, whole = self._samples, side_by_side(parts)

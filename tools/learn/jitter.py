@@ -1,0 +1,94 @@
+"""Slightly changed copies of the samples, which teach a network to carry over to their likes."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numba import njit
+from scipy.special import ndtri
+
+from modpla.tools.data.encoding import Encoding
+from modpla.tools.learn.bits import pack_rows
+
+# Gives packed rows for freshly distorted copies of the samples at these indices.
+Jitter = Callable[[np.ndarray, np.random.Generator], np.ndarray]
+
+# Standard deviations: of the linear map, of the shift as a share of the side, of the log contrast.
+STRETCH, SHEAR, SHIFT, CONTRAST = 0.05, 0.065, 0.02, 0.16
+NOISE = 0.12  # and of a number, once its column has been ranked onto a standard normal curve
+VALUES_AT_ONCE = 2**19
+
+
+def image_jitter(images: np.ndarray, encoding: Encoding) -> Jitter:
+    """Each image under a small random affine map and change of contrast."""
+    images = images.reshape(*images.shape[:3], -1)
+    _, height, width, _ = images.shape
+    low = np.float32(images.min())
+    cuts = np.array([test.above for test in encoding.inputs if test.column == 0], np.float32) - low
+    spread = [STRETCH, SHEAR, SHIFT * height, SHEAR, STRETCH, SHIFT * width, CONTRAST]
+
+    def bits(chosen: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        maps = random.normal(0, spread, (len(chosen), 7)).astype(np.float32)
+        return _warp(images[chosen].astype(np.float32) - low, maps)[..., None] > cuts
+
+    return _packed(bits, len(encoding.inputs))
+
+
+def table_jitter(vectors: np.ndarray, encoding: Encoding) -> Jitter | None:
+    """Noise on each column of numbers, by rank, so that neither units nor outliers matter."""
+    tests = encoding.inputs
+    thermometers: dict[int, list[int]] = {}
+    for index, test in enumerate(tests):
+        if test.above is not None:
+            thermometers.setdefault(test.column, []).append(index)
+    thermometers = {column: run for column, run in thermometers.items() if len(run) > 2}
+    if not thermometers:
+        return None
+    gaps = {test.column: vectors[:, i] == 1 for i, test in enumerate(tests) if test.missing}
+    ranks, cuts = [], []
+    for column, run in thermometers.items():
+        levels = vectors[:, run].sum(axis=1, dtype=np.intp)
+        is_absent = gaps.get(column, np.zeros(len(levels), bool))
+        shares = np.bincount(levels[~is_absent], minlength=len(run) + 1) / np.sum(~is_absent)
+        below = np.cumsum(shares)
+        ranks.append(np.where(is_absent, -np.inf, ndtri(below - shares / 2)[levels]))
+        cuts.append(ndtri(below[:-1]).astype(np.float32))
+    table = np.column_stack(ranks).astype(np.float32)
+
+    def bits(chosen: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        copies, values = vectors[chosen], table[chosen]
+        values += NOISE * random.standard_normal(values.shape, np.float32)
+        for run, column, cut in zip(thermometers.values(), values.T, cuts, strict=True):
+            copies[:, run[0] : run[-1] + 1] = column[:, None] > cut
+        return copies
+
+    return _packed(bits, len(tests))
+
+
+def _packed(bits: Jitter, inputs: int) -> Jitter:
+    def rows(chosen: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        parts = np.array_split(chosen, 1 + len(chosen) * inputs // VALUES_AT_ONCE)
+        return np.vstack([pack_rows(bits(part, random).reshape(-1, inputs)) for part in parts])
+
+    return rows
+
+
+@njit(cache=True, fastmath=True)
+def _warp(images: np.ndarray, maps: np.ndarray) -> np.ndarray:
+    count, height, width, channels = images.shape
+    warped = np.empty_like(images)
+    for index in range(count):
+        yy, yx, y0, xy, xx, x0, contrast = maps[index]
+        image, gain = images[index], np.exp(contrast)
+        for row in range(height):
+            for column in range(width):
+                y, x = row - (height - 1) / 2, column - (width - 1) / 2
+                y, x = row + yy * y + yx * x + y0, column + xy * y + xx * x + x0
+                y, x = min(max(y, 0), height - 1.0001), min(max(x, 0), width - 1.0001)
+                top, left = np.uint32(y), np.uint32(x)
+                below, right = np.uint32(top + 1), np.uint32(left + 1)
+                y, x = y - top, x - left
+                for k in range(channels):
+                    upper = image[top, left, k] * (1 - x) + image[top, right, k] * x
+                    lower = image[below, left, k] * (1 - x) + image[below, right, k] * x
+                    warped[index, row, column, k] = gain * (upper * (1 - y) + lower * y)
+    return warped
