@@ -124,6 +124,14 @@ def test_a_damaged_model_is_read_or_refused(tmp_path, library, suffix):
     assert refused
 
 
+@pytest.mark.parametrize("line_end", ["\r", "\r\n"])
+def test_line_ends_do_not_change_a_lightgbm_model(tmp_path, line_end):
+    path = save(library_model("lightgbm").fit(*table(0, 2)), tmp_path / "m.txt")
+    clean = convert_file(path).network
+    path.write_bytes(path.read_text().replace("\n", line_end).encode())
+    assert convert_file(path).network == clean
+
+
 def test_what_cannot_be_converted_is_named(modpla, tmp_path):
     rows, y = table(0, 2, gaps=False)
     for model, message in [

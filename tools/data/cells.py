@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -60,7 +61,12 @@ def distinct(column: pd.Series) -> tuple[np.ndarray, list[Any]]:
 
 
 def place_of(column: pd.Series, row: int) -> str:
-    return f"{column.index.name or 'row'} {column.index[row]}, column {column.name!r}"
+    """A file's lines and columns count from 1, an array's from 0."""
+    is_file = column.index.name == "line"
+    name = (
+        repr(column.name) if not isinstance(column.name, Integral) else int(column.name) + is_file
+    )
+    return f"{column.index.name or 'row'} {column.index[row]}, column {name}"
 
 
 def _plain(cell: Any) -> str:

@@ -132,7 +132,9 @@ def saved_labels(labels: Any) -> list[Any]:
 
 
 def label_key(label: Any) -> str:
-    return category_of(label) or str(label).strip()
+    """Some files end each row with a full stop."""
+    text = category_of(label) or str(label).strip()
+    return text.removesuffix(".") or text
 
 
 def _classes(cells: pd.Series) -> tuple[np.ndarray, list[Any]]:
@@ -141,10 +143,9 @@ def _classes(cells: pd.Series) -> tuple[np.ndarray, list[Any]]:
     texts = ["" if value == "?" else label_key(value) for value in values]
     counts = np.bincount(codes, minlength=len(values)).tolist()
     usual = usual_spellings(zip(texts, counts, strict=True))
-    # A label is printed as it was written, which the first of its usual spelling stands for.
-    written = {
-        t: v for t, v in reversed(list(zip(texts, values, strict=True))) if usual[t] == t != ""
-    }
+    # A label is printed as it is most often written.
+    by_count = np.argsort(counts, kind="stable")
+    written = {texts[k]: values[k] for k in by_count if usual[texts[k]] == texts[k] != ""}
     if len(written) > min(MOST_OUTPUTS, max(20, len(cells) // 2)):
         raise InputError(
             f"the label has {len(written):,} different values in {len(cells):,} rows, but it must "

@@ -67,7 +67,7 @@ def _holds_numbers(cells: pd.Series) -> bool:
     codes, values = distinct(cells)
     is_text = np.array([number_in(value) is None for value in values])
     units = {re.sub(r"^[-+]?[\d.,]+", "0", str(v)) for v in np.array(values, object)[is_text]}
-    if len(units) == 1 and is_text.sum() > 16:
+    if len(units) == 1 and units != {"0"} and is_text.sum() > 16:  # "0" is left of 31.1.2024
         return True
     return not is_text.any() or ((~is_text).sum() > 16 and is_text[codes].mean() < 0.1)
 

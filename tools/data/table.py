@@ -38,7 +38,6 @@ def read_table(
     with inside(path):
         if "\0" in text:
             raise InputError("not a text table; save it as CSV in UTF-8")
-
         rows = _body(dict(_records(text, _separator(text))))
         first = next(iter(rows.values()))
         if len(first) > MOST_INPUTS:
@@ -47,6 +46,8 @@ def read_table(
         if _has_header(frame, names, values):
             frame = frame[[row != first for row in rows.values()]]  # joined files repeat it
             frame.columns = _column_names(first)
+            if len(frame) and re.fullmatch(r"[-=:\s]+", "".join(frame.iloc[0])):  # an underline
+                frame = frame[1:]
         if frame.empty:
             raise InputError("there is a header, but no row of data")
         columns = {name: _tidied(cells) for name, cells in frame.items()}

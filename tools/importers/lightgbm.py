@@ -19,10 +19,14 @@ NO_MISSING, ZERO_IS_MISSING = 0, 1  # the two bits above those
 
 
 def parse_lightgbm(text: str) -> Ensemble:
-    body, end, notes = text.partition("end of trees")
+    body, end, notes = "\n".join(text.splitlines()).partition("end of trees")
     if not end:
         raise InputError("the file is cut short: it has no line 'end of trees'")
     header, *trees = map(_fields, re.split(r"(?m)^Tree=\d+\s*$", body))
+    if len(trees) != len(header.get("tree_sizes", trees)):
+        raise InputError(
+            f"there are {len(trees)} trees, but {len(header['tree_sizes'])} tree_sizes"
+        )
     objective = header.get("objective", ["custom"])[0]
     if objective not in OBJECTIVES:
         raise InputError(f"needs a classifier, but the objective is {objective}")
