@@ -3,7 +3,7 @@
 import gc
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -32,12 +32,15 @@ def load_network(path: str | Path) -> Network:
     return parse_network(read_document(path), path)
 
 
-def read_document(path: str | Path, parse_float: Callable[[str], Any] = float) -> Mapping[str, Any]:
-    """A JSON file that has a `format` key, and no key twice in one object."""
-    text = read_text(path, MOST_FILE_BYTES)
-    with inside(path), _collector_paused():
+def read_document(path: str | Path) -> Mapping[str, Any]:
+    return parse_document(read_text(path, MOST_FILE_BYTES), path)
+
+
+def parse_document(text: str, source: str | Path) -> Mapping[str, Any]:
+    """JSON that has a `format` key, and no key twice in one object."""
+    with inside(source), _collector_paused():
         try:
-            document = json.loads(text, object_pairs_hook=_unique_keys, parse_float=parse_float)
+            document = json.loads(text, object_pairs_hook=_unique_keys)
         except json.JSONDecodeError as error:
             found = text[error.pos :][:20].partition("\n")[0]
             raise InputError(

@@ -55,13 +55,11 @@ class MaskPerceptron:
     extras: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
+        network = blank_network(self.name, self.inputs, self.terms, self.outputs)
         outputs = tuple(
             _checked_output(name, weights, f"outputs[{j}].weights")
             for j, (name, weights) in enumerate(self.outputs)
         )
-        # But for its weights, it keeps the rules of a network.
-        blanks = tuple(Output(name, 2, (0,) * len(weights)) for name, weights in outputs)
-        network = Network(self.name, Readout.THRESHOLD, self.inputs, self.terms, blanks)
         vars(self).update(inputs=network.inputs, terms=network.terms, outputs=outputs)
 
     def fires(self, vectors: ArrayLike) -> NDArray[np.bool_]:
@@ -80,6 +78,15 @@ class MaskPerceptron:
         """The modulo perceptron on the same terms, followed by any others that `sums` use."""
         names = [output.name for output in self.outputs]
         return threshold_network(self.name, self.inputs, self.terms, names, sums, self.extras)
+
+
+def blank_network(name: str, inputs: Any, terms: Any, outputs: Iterable[RealOutput]) -> Network:
+    """Checks all but the weights' values, which take far longer, by the rules of a network."""
+    blanks = tuple(
+        Output(output, 2, (0,) * len(as_list(weights, f"outputs[{j}].weights")))
+        for j, (output, weights) in enumerate(outputs)
+    )
+    return Network(name, Readout.THRESHOLD, inputs, terms, blanks)
 
 
 def threshold_network(

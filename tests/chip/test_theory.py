@@ -1,4 +1,5 @@
 import json
+from contextlib import suppress
 from fractions import Fraction
 from itertools import combinations, product
 
@@ -262,3 +263,19 @@ def test_a_file_keeps_every_digit_and_its_other_keys(tmp_path):
 def test_a_bad_weight_is_named(tmp_path, weight):
     with pytest.raises(InputError, match=r"real.json: outputs\[0\].weights\[1\]: must be a finite"):
         load_as_network(write_file(tmp_path, f"[1, {weight}]"))
+
+
+def test_the_number_of_weights_is_checked_before_their_values(tmp_path):
+    with pytest.raises(InputError, match="there are 3, but each of the 2 terms needs one"):
+        load_as_network(write_file(tmp_path, '["none", 0.5, 0.5]'))
+
+
+@given(
+    st.text("0123456789+-./e, _", max_size=8).map(json.dumps) | st.floats().map(json.dumps),
+    st.sampled_from(["[1, {}]", "{}", "[{0}, {0}]", '{{"a": {}}}']),
+)
+def test_any_weights_are_refused_or_converted_exactly(tmp_path_factory, weight, form):
+    path = write_file(tmp_path_factory.mktemp("real"), form.format(weight))
+    with suppress(InputError):
+        y = evaluate(load_as_network(path), [[0], [1]])
+        assert y.tolist() == load_mask_perceptron(path).evaluate([[0], [1]]).tolist()
