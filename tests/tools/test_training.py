@@ -16,9 +16,11 @@ from modpla.chip.network_file import load_network
 from modpla.chip.reference import evaluate
 from modpla.chip.theory.inequality import all_vectors
 from modpla.tools.data.dataset import as_dataset
+from modpla.tools.data.quantising import table_encoding
 from modpla.tools.data.rows import predict
 from modpla.tools.learn.bits import pack_rows
 from modpla.tools.learn.classifier import ModuloPerceptronClassifier
+from modpla.tools.learn.jitter import table_jitter
 from modpla.tools.learn.loss import LOGIT, Batch
 from modpla.tools.learn.model import summed
 from modpla.tools.learn.sweep import sweep
@@ -167,6 +169,35 @@ def test_images_are_scored_on_their_own_test_set(tmp_path):
     assert (
         training.accuracy == np.mean(predict(training.network, tmp_path / "d.npz") == y[400:]) > 0.9
     )
+
+
+def test_the_rows_of_a_table_can_be_images(modpla, tmp_path):
+    frame = datasets.load_digits(n_class=2, as_frame=True).frame.rename(columns={"target": "digit"})
+    frame.to_csv(path := tmp_path / "digits.csv", index=False)
+    words = "train", path, "-o", tmp_path / "net.json", "--effort", 0.1, "--image-shape"
+    assert "whose product is 64" in modpla(*words, "4x8").stderr
+    assert modpla(*words, "8x8").exit_code == 0
+    network = load_network(tmp_path / "net.json")
+    assert network.extras["encoding"]["shape"] == [8, 8]
+    assert np.mean(np.array(predict(network, path), int) == frame["digit"]) > 0.98
+
+
+def test_labels_that_were_never_learnt_are_no_score(modpla, table, tmp_path):
+    fruit(1).assign(state=[0, 1] * 200).to_csv(tmp_path / "other.csv", index=False)
+    result = modpla("train", table, "-o", tmp_path / "net.json", "--test", tmp_path / "other.csv")
+    assert "other.csv: none of its labels occurs in the training data" in result.stderr
+
+
+def test_jitter_moves_numbers_a_little_and_nothing_else():
+    frame = fruit(0)[["hue", "size"]]
+    encoding = table_encoding(frame)
+    vectors = encoding.encode(frame)
+    rows = table_jitter(vectors, encoding)(np.arange(400), np.random.default_rng(0))
+    copies = np.unpackbits(rows.view(np.uint8), 1, vectors.shape[1], bitorder="little")
+    is_number = np.array([test.above is not None for test in encoding.inputs])
+    changes = (copies != vectors)[:, is_number].sum(axis=1)
+    assert (copies == vectors)[:, ~is_number].all()
+    assert changes.any() and changes.max() <= 4 and not changes[frame["size"].isna()].any()
 
 
 def test_max_area_is_honoured_by_the_macro():

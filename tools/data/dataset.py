@@ -14,6 +14,7 @@ from modpla.chip.fields import inside
 from modpla.chip.network import MOST_INPUTS, MOST_OUTPUTS
 from modpla.tools.data import arrays, pla
 from modpla.tools.data.cells import category_of, distinct, name_key, number_in, usual_spellings
+from modpla.tools.data.encoding import numbers_in
 from modpla.tools.data.table import read_table
 
 LABEL_NAMES = ("class", "label", "target", "y")
@@ -37,6 +38,23 @@ class Dataset:
 
     def take(self, rows: np.ndarray) -> "Dataset":
         return replace(self, features=self.features.iloc[rows], targets=self.targets[rows])
+
+    def as_images(self, shape: Sequence[int]) -> "Dataset":
+        """The same samples, with each row taken as an image of this height, width and depth."""
+        width = self.features.shape[1]
+        if self.output_names:
+            raise InputError("the inputs of a PLA file are bits already, and take no image shape")
+        if len(shape) not in (2, 3) or min(shape[:2]) < 2 or prod(shape) != width:
+            raise InputError(
+                f"an image shape must be 2 or 3 sizes whose product is {width}, the length of a "
+                f"row, but is {' x '.join(map(str, shape))}"
+            )
+        pixels = self.features.to_numpy()
+        if pixels.dtype.kind not in "biuf":
+            pixels = np.column_stack([numbers_in(cells) for _, cells in self.features.items()])
+        if not np.isfinite(pixels).all():
+            raise InputError("images must hold only finite numbers")
+        return replace(self, features=pd.DataFrame(pixels), image_shape=tuple(shape))
 
     def images(self) -> np.ndarray:
         return np.ascontiguousarray(self.features.to_numpy()).reshape(-1, *self.image_shape)
@@ -118,11 +136,10 @@ def as_dataset(features: Any, labels: Any, label_position: int | None = None) ->
     if len(shape) == 3 and shape[0] == 1:  # one channel, put first
         shape = shape[1:]
     is_image = len(shape) in (2, 3) and min(shape[:2]) >= 4 and frame.dtypes.iloc[0].kind in "biuf"
-    if is_image and not np.isfinite(frame.to_numpy()).all():
-        raise InputError("images must hold only finite numbers")
     labels = labels.astype(str) if labels.dtype.kind == "S" else labels
     targets, names = _classes(pd.Series(labels.ravel()))
-    return Dataset(frame, targets[:, None], names, label_position, shape if is_image else ())
+    samples = Dataset(frame, targets[:, None], names, label_position)
+    return samples.as_images(shape) if is_image else samples
 
 
 def saved_labels(labels: Any) -> list[Any]:

@@ -36,7 +36,7 @@ def table_encoding(frame: pd.DataFrame, label_position: int | None = None) -> En
     )
 
 
-def image_encoding(images: np.ndarray) -> Encoding:
+def image_encoding(images: np.ndarray, label_position: int | None = None) -> Encoding:
     """The same few thresholds for every pixel: one for large images, more for small ones."""
     shape = images.shape[1:]
     low, high = float(images.min()), float(images.max())
@@ -51,7 +51,7 @@ def image_encoding(images: np.ndarray) -> Encoding:
     cuts = sorted({_short(t, t + (high - low) / 200) for t in thresholds.tolist()})
     cuts = cuts[len(cuts) // 2 :][:1] if len(cuts) * prod(shape) > MOST_INPUTS else cuts
     tests = [Test(column=pixel, above=cut) for pixel in range(prod(shape)) for cut in cuts]
-    return Encoding(shape=shape, inputs=_within_limit(tests))
+    return Encoding(shape=shape, inputs=_within_limit(tests), label_position=label_position)
 
 
 def _within_limit(tests: list[Test]) -> tuple[Test, ...]:

@@ -90,8 +90,8 @@ def _without_label(frame: pd.DataFrame, encoding: Encoding) -> pd.DataFrame:
     names = [name for name in frame.columns if isinstance(name, str)]
     if names and encoding.columns:
         return frame
-    if names:
-        return frame.drop(columns=[name for name in names if name_key(name) in LABEL_NAMES][:1])
+    if labels := [name for name in names if name_key(name) in LABEL_NAMES]:
+        return frame.drop(columns=labels[0])
     if encoding.label_position is None:
         return frame
     return frame.drop(columns=frame.columns[encoding.label_position])

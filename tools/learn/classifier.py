@@ -47,10 +47,16 @@ class ModuloPerceptronClassifier(ClassifierMixin, BaseEstimator):
         check_classification_targets(y)
         self.classes_, classes = np.unique(y, return_inverse=True)
         labels = saved_labels(self.classes_)
-        samples = Dataset(self._frame(X), classes[:, None], labels, None, self.image_shape or ())
+        samples = Dataset(self._frame(X), classes[:, None], labels)
         seed = int(check_random_state(self.random_state).randint(2**31))
         options = TrainOptions(
-            self.max_area, self.max_terms, self.complements, 0.0, self.effort, seed
+            max_area=self.max_area,
+            max_terms=self.max_terms,
+            complements=self.complements,
+            holdout=0,
+            effort=self.effort,
+            seed=seed,
+            image_shape=self.image_shape,
         )
         training = train(samples, options, name=self.name)
         self.network_, self.area_ = training.network, training.area

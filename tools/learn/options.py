@@ -1,5 +1,6 @@
 """What `train`, `sweep` and `convert` share on the command line. Importing this is cheap."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -8,12 +9,22 @@ import click
 
 from modpla.chip.errors import InputError
 
+
+def _shape(text: str) -> tuple[int, ...]:
+    if not re.fullmatch(r"\d{1,5}([x,]\d{1,5}){1,2}", text):
+        raise ValueError(f"must be like 28x28 or 32x32x3, not {text!r}")
+    return tuple(map(int, re.split("[x,]", text)))
+
+
 _OPTIONS = (
     click.argument("data", type=click.Path(dir_okay=False)),
     click.option(
         "--label",
         metavar="COLUMN",
         help="The column to predict.  [default: class, label, target or y, or else the last]",
+    ),
+    click.option(
+        "--image-shape", type=_shape, metavar="HxW", help="Each row is an image of this size."
     ),
     click.option("--max-terms", type=int, metavar="N", help="Use at most this many terms."),
     click.option(

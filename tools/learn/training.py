@@ -34,6 +34,7 @@ class TrainOptions:
     holdout: float = 0.1  # the share of the samples kept for the score, if there is no test set
     effort: float = 1.0  # scales the number of sweeps
     seed: int = 0
+    image_shape: tuple[int, ...] | None = None  # height, width and any depth, if rows are images
 
     def __post_init__(self) -> None:
         rules = {
@@ -99,6 +100,8 @@ def train(
         samples, held = _split(samples, options)
     held = _labelled(held)
     with inside(source):
+        if options.image_shape:
+            samples = samples.as_images(options.image_shape)
         if len(samples.labels) < 2 or not len(samples):
             raise InputError("the labels are all of one class, so there is nothing to learn")
         task = _Task(samples, name or identifier_from(Path(source).stem), options, progress)
@@ -152,7 +155,7 @@ class _Task:
         self._samples, self._name, self._options, self._progress = samples, name, options, progress
         self._encoding: Encoding | None = None
         if samples.image_shape:
-            self._encoding = image_encoding(samples.images())
+            self._encoding = image_encoding(samples.images(), samples.label_position)
         elif not samples.output_names:
             self._encoding = table_encoding(samples.features, samples.label_position)
         if self._encoding:
