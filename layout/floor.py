@@ -1,4 +1,4 @@
-"""The floor plan: rows, the routing channels between pairs of them, and the tap columns."""
+"""The floor plan: rows, the routing channels between them, and the tap columns."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -25,7 +25,7 @@ def channel_height(tracks: int) -> int:
 class Floor:
     columns: int
     rows: int
-    channels: tuple[int, ...] = ()  # the tracks above each pair of rows, as far as there are any
+    channels: tuple[int, ...] = ()  # the tracks above each row, as far as there are any
     margins: Box = TIGHT_MARGINS
 
     @property
@@ -35,6 +35,15 @@ class Floor:
     @property
     def height(self) -> int:
         return self.row_bottoms[-1] + HEIGHT + self.margins.top
+
+    @property
+    def area(self) -> int:
+        return self.width * self.height
+
+    @property
+    def routed_area(self) -> int:
+        """Without the margin under the rows."""
+        return self.width * (self.height - self.margins.bottom)
 
     def x(self, column: int) -> int:
         return self.margins.left + column * PITCH
@@ -55,8 +64,7 @@ class Floor:
         )
 
     def _tracks_under(self, row: int) -> int:
-        pair, upper = divmod(row, 2)
-        return self.channels[pair - 1] if not upper and 0 < pair <= len(self.channels) else 0
+        return self.channels[row - 1] if 0 < row <= len(self.channels) else 0
 
     @cached_property
     def rails(self) -> dict[int, str]:

@@ -11,24 +11,19 @@ from typing import NamedTuple
 import numpy as np
 
 from modpla.layout.design import Box, Netlist
-from modpla.layout.floor import TIGHT_MARGINS, Floor
+from modpla.layout.floor import TIGHT_MARGINS, Floor, channel_height
 from modpla.layout.frame import HEIGHT, PITCH, TRACK_PITCH
-from modpla.layout.place.demand import Demand
+from modpla.layout.knobs import E
 from modpla.layout.route.grid import THICK_PITCH
 
-import os
-
-E = lambda k, v: float(os.environ.get(k, v))
-# The tracks that pass a column, a row and a channel's track.
+# The tracks that pass a column, a row, and a track of a channel.
 COLUMN_TRACKS = 1 + PITCH / THICK_PITCH
 ROW_TRACKS = HEIGHT / THICK_PITCH
 CHANNEL_TRACKS = 2 + TRACK_PITCH / THICK_PITCH
-OPEN_MET1_TRACKS = E("OM", 2.0)  # that also pass a row of strips
-# The share of them that the router can fill, measured on networks of many shapes.
-VERTICAL_USE, HORIZONTAL_USE = E("VU", 0.58), E("HU", 0.6)
-ROW_USE = E("RU", 0.975)
+OPEN_MET1_TRACKS = 2.0  # that also pass a row, where no gate lies
+FULLEST_ROW = 0.98
 EDGE_USE = 0.85
-NARROWEST_CHANNEL = 3
+NARROWEST_CHANNEL = 3  # tracks
 NARROWEST = 12  # columns
 
 
@@ -43,81 +38,107 @@ class Outline(NamedTuple):
 
 @dataclass(frozen=True)
 class Needs:
-    cell_columns: int
+    cell_columns: float
+    gate_columns: int  # those that leave no met1 to the router
     widest_cell: int
-    open_share: float  # of the cells' columns, those that leave met1 to the router
-    ports: int
-    across: float = 0  # as in `Demand`
-    along: float = 0
-    # Both grow when a floor proves too small.
-    cell_slack: float = 1
-    wire_slack: float = 1
+    ports: float  # that must find a place on the edge
+    across: float = 0  # horizontal tracks
+    along: float = 0  # vertical ones
 
     @staticmethod
     def of(netlist: Netlist, ports: int) -> "Needs":
         columns = [instance.cell.columns for instance in netlist.instances]
-        strips = sum(i.cell.columns for i in netlist.instances if "evaluate" in i.cell.inputs)
-        return Needs(sum(columns), max(columns), strips / sum(columns), ports)
+        gates = sum(i.cell.columns for i in netlist.instances if "evaluate" not in i.cell.inputs)
+        return Needs(sum(columns), gates, max(columns), ports)
 
-    def meeting(self, demand: Demand) -> "Needs":
-        return replace(self, across=demand.across, along=demand.along)
+    def grown(self, cells: float = 1, wires: float = 1) -> "Needs":
+        return replace(
+            self,
+            cell_columns=self.cell_columns * cells,
+            ports=self.ports * max(wires, 1),
+            across=self.across * wires,
+            along=self.along * wires,
+        )
 
-    def channel_tracks(self, rows: int, columns: int) -> int:
-        covered = self.cell_columns * (1 - self.open_share) / (rows * columns)
-        in_rows = rows * (ROW_TRACKS + OPEN_MET1_TRACKS * (1 - covered))
-        lacking = self.across * self.wire_slack / HORIZONTAL_USE - in_rows
-        return max(ceil(lacking / CHANNEL_TRACKS), 0)
+    def tracks(self, floor: Floor) -> tuple[float, float]:
+        """Those that a floor offers, across and along."""
+        open_rows = floor.rows - self.gate_columns / floor.columns
+        in_rows = floor.rows * ROW_TRACKS + OPEN_MET1_TRACKS * open_rows
+        return in_rows + sum(floor.channels) * CHANNEL_TRACKS, floor.columns * COLUMN_TRACKS
 
 
 def plan_floor(needs: Needs, outline: Outline) -> Floor:
-    """The floor fills the outline's given sides if it fits them, and else exceeds them."""
-    margins = outline.margins
+    """The floor is taller than the outline if the cells do not fit it, but not for the wires."""
+    left, _, right, _ = outline.margins
+    narrowest = max(NARROWEST, needs.widest_cell + 2)
     if outline.width is not None:
-        columns = max((outline.width - margins.left - margins.right) // PITCH, _narrowest(needs))
-        return _floor(needs, columns, outline)
-    least = max(
-        _narrowest(needs), ceil(needs.along * needs.wire_slack / VERTICAL_USE / COLUMN_TRACKS)
-    )
+        floor = _floor(needs, max((outline.width - left - right) // PITCH, narrowest), outline)
+        return _framed(_lowered(floor, needs, outline), outline)
+    least = max(narrowest, ceil(needs.along / COLUMN_TRACKS))
+    if outline.height is not None:
+        floor = _floor(needs, least, outline)
+        while floor.height > outline.height and floor.rows > 1:
+            if _lowered(floor, needs, outline).rows == 1 or _fewest_rows(needs, floor.columns) == 1:
+                break
+            floor = _floor(needs, ceil(floor.columns * 1.01), outline)
+        return _framed(_lowered(floor, needs, outline), outline)
     square = max(sqrt(needs.cell_columns * HEIGHT / PITCH), needs.ports / 3.5, least)
-    widths = np.geomspace(max(least, 0.6 * square), 1.5 * square, 60).astype(int)
-    floors = [_floor(needs, columns, outline) for columns in dict.fromkeys(widths.tolist())]
-    if outline.height is None:
-        # A long floor stretches the wires, which the demand does not foresee.
-        return min(
-            floors,
-            key=lambda f: f.width * f.height * (1 + 0.03 * np.log(1.2 * f.width / f.height) ** 2),
-        )
-    columns = least
-    while (floor := _floor(needs, columns, outline)).height > outline.height:
-        if floor.rows == 1 or columns > 50 * square:
-            break
-        columns += ceil(columns / 100)
-    return floor
+    widths = np.geomspace(max(least, 0.6 * square), 1.5 * square, 90).round().astype(int)
+    floors = (_floor(needs, columns, outline) for columns in dict.fromkeys(widths.tolist()))
+    # A long floor stretches the wires, which the needs do not foresee.
+    return min(floors, key=lambda f: f.area * (1 + 0.03 * np.log(1.2 * f.width / f.height) ** 2))
 
 
-def _narrowest(needs: Needs) -> int:
-    return max(NARROWEST, needs.widest_cell + 2)
+def _fewest_rows(needs: Needs, columns: int) -> int:
+    return ceil(needs.cell_columns / FULLEST_ROW / Floor(columns, 1).free_columns)
 
 
 def _floor(needs: Needs, columns: int, outline: Outline) -> Floor:
-    bare = Floor(columns, 1)
-    rows = ceil(needs.cell_columns * needs.cell_slack / ROW_USE / bare.free_columns)
-    on_the_sides = needs.ports * needs.wire_slack / EDGE_USE - 2 * (columns - 2 * len(bare.straps))
-    rows = max(rows, ceil(on_the_sides / 2 / ROW_TRACKS), outline.least_rows)
-    return with_channels(Floor(columns, rows), needs, outline)
+    # A given height may leave a margin under the rows, and no ports there.
+    on_the_ends = (columns - 2 * len(Floor(columns, 1).straps)) * (1 + (outline.height is None))
+    on_the_sides = needs.ports / EDGE_USE - on_the_ends
+    fewest = _fewest_rows(needs, columns)
+    rows = max(fewest, ceil(on_the_sides / 2 / ROW_TRACKS), outline.least_rows)
+
+    def lacking(rows: int) -> int:
+        offered, _ = needs.tracks(Floor(columns, rows))
+        return max(ceil((needs.across - offered) / CHANNEL_TRACKS), 0)
+
+    # Where wires need the height anyway, some of it goes to looser rows, whose pins crowd less.
+    loosening = E("LO", 0.2) * lacking(rows) * TRACK_PITCH / HEIGHT
+    rows = max(rows, fewest + int(min(loosening, E("LM", 0.25) * fewest)), 1 + (lacking(rows) > 0))
+    return Floor(columns, rows, _channels(lacking(rows), rows - 1), outline.margins)
 
 
-def with_channels(floor: Floor, needs: Needs, outline: Outline) -> Floor:
-    """The same rows with the channels that they need, in the top left of the outline."""
-    tracks, gaps = needs.channel_tracks(floor.rows, floor.columns), (floor.rows - 1) // 2
+def _channels(tracks: int, gaps: int) -> tuple[int, ...]:
+    """Deals tracks out to the gaps. They crowd towards the middle, as the wires do."""
     channels = [0] * gaps
     count = min(gaps, ceil(tracks / NARROWEST_CHANNEL))
+    if count == gaps:
+        shares = np.cumsum(1 + E("DOME", 1.0) * np.sin(np.pi * (np.arange(gaps) + 0.5) / max(gaps, 1)))
+        return tuple(np.diff(np.round(shares / shares[-1:] * tracks), prepend=0).astype(int).tolist())
     for channel in range(count):
-        # They crowd towards the middle, as the wires do.
         share = (channel + 0.5) / count
         gap = int((0.75 * share + 0.25 * np.arccos(1 - 2 * share) / np.pi) * gaps)
         channels[gap] += (channel + 1) * tracks // count - channel * tracks // count
-    floor = Floor(floor.columns, floor.rows, tuple(channels), outline.margins)
+    return tuple(channels)
+
+
+def _lowered(floor: Floor, needs: Needs, outline: Outline) -> Floor:
+    """Gives up channels, and then spare rows, until the floor is no taller than the outline."""
+    fewest = _fewest_rows(needs, floor.columns)
+    while outline.height is not None and floor.height > outline.height:
+        tracks = sum(floor.channels)
+        if not tracks and floor.rows <= fewest:
+            break
+        rows = floor.rows - (not tracks)
+        tracks = max(tracks - 1 - (floor.height - outline.height) // channel_height(2), 0)
+        floor = replace(floor, rows=rows, channels=_channels(tracks, rows - 1))
+    return floor
+
+
+def _framed(floor: Floor, outline: Outline) -> Floor:
+    """The floor in the top left of the outline."""
     spare_width = max((outline.width or 0) - floor.width, 0)
     spare_height = max((outline.height or 0) - floor.height, 0)
     left, bottom, right, top = outline.margins

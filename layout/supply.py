@@ -3,7 +3,7 @@
 Met4 stripes are the pins. Each feeds a met2 strap under it, and the strap feeds the rails.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from modpla.layout import frame, process
@@ -14,6 +14,7 @@ from modpla.layout.route.grid import THICK_PITCH, THICK_WIDTH, thick_tracks
 
 STRIPE_WIDTH = 1200  # takes a via from met5, and suits Tiny Tapeout
 STRAP_WIDTH = 560
+PIN_APPROACH = 2000
 FEED_SPACING = 20_000  # between the via stacks from a stripe to its strap
 
 
@@ -38,10 +39,15 @@ def row_shapes(floor: Floor) -> Iterator[tuple[str | None, Shape]]:
         shapes += frame.implants(start * PITCH, end * PITCH)
     for row in range(floor.rows):
         yield from ((None, (layer, floor.in_row(row, 0, box))) for layer, box in shapes)
+    for lower, upper in zip(floor.row_bottoms[::2], floor.row_bottoms[1::2], strict=False):
+        well = shapes[0][1].moved(floor.x(0), lower)
+        yield None, (process.NWELL, well._replace(top=upper + frame.HEIGHT - frame.NWELL_BOTTOM))
 
 
-def power_grid(floor: Floor, stripe_top: int) -> PowerGrid:
+def power_grid(floor: Floor, top_pins: Iterable[Pin]) -> PowerGrid:
+    """The stripes stop short of the pins that lie on met4 along the top."""
     grid = PowerGrid([], [])
+    stripe_top = min((pin.box.bottom - PIN_APPROACH for pin in top_pins), default=floor.height)
     bottom, top = min(floor.rails), max(floor.rails)
     tracks = thick_tracks(bottom, min(top, stripe_top)).tolist()
     feeds = max(1, len(tracks) * THICK_PITCH // FEED_SPACING)

@@ -24,14 +24,11 @@ SEGMENT = np.dtype(
     [(name, "i4") for name in ("start", "end", "row", "count", "fill")] + [("pressure", "f4")]
 )
 SWAP = np.dtype([(name, "i4") for name in ("pin", "start", "end")])  # a pin and its group
-SPARE = 1  # column that the pressure keeps free in a segment, on average
 MOST_MEMBERS = TAP_SPACING
 _RELOCATION = np.dtype([(name, "i4") for name in ("cell", "segment", "column")])
 
 
 class State(NamedTuple):
-    """Coordinates are stretched where tracks are scarce, so that wires avoid crossing there."""
-
     cells: np.ndarray
     pins: np.ndarray
     stops: np.ndarray
@@ -50,6 +47,7 @@ class Climate(NamedTuple):
     reach: float  # of a move
     stiffness: float  # how fast the price of a column rises as a segment fills
     overflow_price: float
+    spare: float  # columns that the pressure keeps free in a segment
 
 
 @inlined
@@ -115,8 +113,8 @@ def _rearrange(
 def _filling_cost(segment: np.record, gain: int, climate: Climate) -> float:
     """The change in an augmented Lagrangian of the segment's capacity."""
     excess = segment.fill - (segment.end - segment.start)
-    before = max(segment.pressure + climate.stiffness * (excess + SPARE), 0)
-    after = max(segment.pressure + climate.stiffness * (excess + SPARE + gain), 0)
+    before = max(segment.pressure + climate.stiffness * (excess + climate.spare), 0)
+    after = max(segment.pressure + climate.stiffness * (excess + climate.spare + gain), 0)
     overflow = max(excess + gain, 0) - max(excess, 0)
     return (after**2 - before**2) / (2 * climate.stiffness) + climate.overflow_price * overflow
 

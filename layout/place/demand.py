@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from modpla.layout.knobs import E
 from modpla.layout.place.anneal import State
 
 BINS = 12  # along each side
@@ -26,9 +27,10 @@ class Demand(NamedTuple):
         return float(np.percentile(self.vertical.sum(axis=1), 90))
 
 
-def measure_demand(state: State, points: np.ndarray) -> Demand:
-    """Spreads each step of each tour over its bounding box. `points` are the stops, within 0..1."""
+def measure_demand(state: State) -> Demand:
+    """Spreads each step of each tour over its bounding box."""
     stops = state.stops
+    points = np.array([stops["x"] / state.xs[-1], stops["y"] / state.ys[-1]])
     net = state.nets[stops["net"]]
     leaving = np.flatnonzero((net["port"] > 0) & (stops["edge"] == net["edge"]))
     exits, x = points[:, leaving], stops["x"][leaving]
@@ -48,7 +50,23 @@ def measure_demand(state: State, points: np.ndarray) -> Demand:
     return Demand(horizontal, vertical)
 
 
-def wire_shares(state: State) -> np.ndarray:
+def levy_tolls(state: State) -> None:
+    """Charges cells for their wires where wires crowd, which moves the busiest ones outwards."""
+    crowding = sum(wires / (wires.mean() + 1) for wires in measure_demand(state)) / 2
+    up, along = map(_blend, state.toll.shape)
+    tolls = np.einsum("rx,cx->rc", np.einsum("ry,yx->rx", up, crowding), along)
+    state.toll[:] += 0.4 * (E("TOLL", 0.8) * tolls - state.toll)
+    state.cells["share"] = _wire_shares(state)
+
+
+def _blend(count: int) -> np.ndarray:
+    """The weights that smooth the bins along one side into `count` values."""
+    offsets = (np.arange(count)[:, None] + 0.5) * BINS / count - np.arange(BINS) - 0.5
+    weights = np.maximum(1.5 - np.abs(offsets), 0)
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def _wire_shares(state: State) -> np.ndarray:
     """The length of wire that each cell answers for."""
     stops = state.stops
     following = stops[stops["next"]]

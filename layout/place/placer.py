@@ -1,38 +1,56 @@
 """The annealing schedule."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from modpla.chip.circuit import Circuit, GatePin
-from modpla.layout.design import Netlist, Pin
+from modpla.chip.circuit import Circuit
+from modpla.layout.design import Box, Netlist, Pin, Site
 from modpla.layout.floor import Floor
+from modpla.layout.frame import HEIGHT, PITCH
+from modpla.layout.knobs import E
 from modpla.layout.place import anneal
-from modpla.layout.place.demand import Demand
-from modpla.layout.place.prices import Prices
+from modpla.layout.place.demand import Demand, levy_tolls, measure_demand
 from modpla.layout.place.tables import tabulate
 
-import os
-
-E = lambda k, v: float(os.environ.get(k, v))
-PARTS = 3
 TEMPERATURES = 60
-CROWDED = 6.0  # microns of wire in a square micron
-TOLL = float(os.environ.get("TOLL", 0.6))  # on a cell's wires where it is that crowded
-LEGALISING_SWEEPS = 40
+SWEEPS = 3  # at each temperature
+FROZEN = 0.25  # microns
+SPREAD = 0.8  # the share of the empty columns that is kept evenly spread
+LEGALISING_SWEEPS = 60
+
+
+class Schedule(NamedTuple):
+    """Temperatures are lengths of wire, as shares of the floor's side."""
+
+    hot: float
+    cold: float | None  # None cools until the cells freeze, and leaves no segment overfull
+    moves_per_cell: float
 
 
 @dataclass(frozen=True)
 class Placement:
     circuit: Circuit  # this and the netlist have the inputs that the placer swapped
     netlist: Netlist
+    floor: Floor
     rows: np.ndarray  # of each instance
     columns: np.ndarray
     mirrored: np.ndarray
     spots: np.ndarray  # the centre of each instance, in microns
     demand: Demand
     is_legal: bool
+
+    @cached_property
+    def sites(self) -> tuple[Site, ...]:
+        boxes = (Box(0, 0, i.cell.columns * PITCH, HEIGHT) for i in self.netlist.instances)
+        places = (self.rows.tolist(), self.columns.tolist(), self.mirrored.tolist())
+        return tuple(
+            Site(self.floor.in_row(row, column, box), mirrored, row % 2 == 1)
+            for box, row, column, mirrored in zip(boxes, *places, strict=True)
+        )
 
 
 def place(
@@ -41,50 +59,50 @@ def place(
     floor: Floor,
     spots: np.ndarray,
     fixed_pins: Mapping[str, Pin],
-    heat: tuple[float, float],
-    moves_per_cell: float,
-    legalise: bool = False,
-    lines: Mapping[str, str] = {},
+    schedule: Schedule,
+    lines: Mapping[str, str],
 ) -> Placement:
-    """Anneals from `spots`, between two temperatures that are given in microns of wire."""
+    """Anneals from `spots`. A net in `lines` counts as part of the net that it maps to."""
     state, names = tabulate(circuit, netlist, floor, spots, fixed_pins, lines)
-    prices = Prices(state)
-    moves = int(moves_per_cell * len(state.cells) / TEMPERATURES / PARTS) + 1
-    for step, temperature in enumerate(np.geomspace(*heat, TEMPERATURES).tolist()):
+    side, is_final = float(state.xs[-1] * state.ys[-1]) ** 0.5, schedule.cold is None
+    hot, cold = schedule.hot * side, FROZEN if schedule.cold is None else schedule.cold * side
+    empty = floor.rows * floor.free_columns - int(state.cells["width"].sum())
+    spare = max(SPREAD * empty / len(state.segments), 1.0)
+    moves = int(schedule.moves_per_cell * len(state.cells) / TEMPERATURES / SWEEPS) + 1
+    for step, temperature in enumerate(np.geomspace(max(hot, cold), cold, TEMPERATURES).tolist()):
         if step % 2 == 0:
-            prices.revise()
-        overflow_price = E("OP", 3.0) * legalise * (step / TEMPERATURES) ** 2
-        stiffness = E("ST", 0.03) * temperature + E("S0", 0.03)
-        climate = anneal.Climate(
-            temperature, E("RE", 4) * temperature + 2, stiffness, overflow_price
-        )
-        for part in range(PARTS):
-            anneal.sweep(state, moves, climate, step * PARTS + part)
-            _adjust_pressures(state.segments, stiffness)
-    for step in range(LEGALISING_SWEEPS * legalise):
+            levy_tolls(state)
+        overflow_price = E("OP", 3.0) * is_final * (step / TEMPERATURES) ** 2
+        reach, stiffness = E("RE", 4) * temperature + 2, 0.03 * (temperature + 1)
+        climate = anneal.Climate(temperature, reach, stiffness, overflow_price, spare)
+        for sweep in range(SWEEPS):
+            anneal.sweep(state, moves, climate, step * SWEEPS + sweep)
+            _adjust_pressures(state.segments, stiffness, spare)
+    for step in range(LEGALISING_SWEEPS * is_final):
         if _is_legal(state):
             break
-        climate = climate._replace(reach=4.0 + step, overflow_price=4.0 * 1.15**step)
+        climate = climate._replace(reach=4.0 + step, overflow_price=4.0 * 1.1**step)
         anneal.sweep(state, 10 * len(state.cells), climate, step)
-        _adjust_pressures(state.segments, climate.overflow_price / 4)
+        _adjust_pressures(state.segments, climate.overflow_price / 4, 1.0)
 
     cells = state.cells
     rows = state.segments["row"][cells["segment"]]
     x = floor.x(cells["column"] + cells["width"] / 2)
     return Placement(
         *_rewired(circuit, netlist, state, names),
+        floor,
         rows,
         cells["column"],
         cells["mirrored"].astype(bool),
         np.column_stack([x, floor.row_centres[rows]]) / 1000,
-        prices.demand(),
+        measure_demand(state),
         _is_legal(state),
     )
 
 
-def _adjust_pressures(segments: np.ndarray, stiffness: float) -> None:
-    excess = segments["fill"] - (segments["end"] - segments["start"]) + anneal.SPARE
-    segments["pressure"] = np.maximum(segments["pressure"] + E("ETA", 0.3) * stiffness * excess, 0)
+def _adjust_pressures(segments: np.ndarray, stiffness: float, spare: float) -> None:
+    excess = segments["fill"] - (segments["end"] - segments["start"]) + spare
+    segments["pressure"] = np.maximum(segments["pressure"] + 0.3 * stiffness * excess, 0)
 
 
 def _is_legal(state: anneal.State) -> bool:

@@ -19,7 +19,8 @@ THICK_WIDTH = 330  # of met3 and met4, which holds a via without a pad
 THICK_PITCH = THICK_WIDTH + process.MET3.space
 VIA2_PAD = (frame.PAD_WIDTH, 370)  # on met2
 UNIT = 40  # nanometres, of a node's coordinates
-LONGEST_SIDE = UNIT * 0xFFFF
+LONGEST_SIDE = 2_600_000  # which those coordinates can hold
+LARGEST_AREA = 2 * 10**12  # about 6 GB of nodes and searches
 
 # A node's flags: the steps that it offers, what its vias claim, and its part in a search.
 NEXT, PREVIOUS, JOG_NEXT, JOG_PREVIOUS, CLAIMS_NEXT, CLAIMS_PREVIOUS = 1, 2, 4, 8, 16, 32

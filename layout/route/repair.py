@@ -9,6 +9,8 @@ from modpla.layout.compiled import helper, inlined, kernel, tight
 from modpla.layout.route.antenna import find_antenna
 from modpla.layout.route.grid import ADRIFT, CLAIMED, MET4, REACHED, TERMINAL
 from modpla.layout.route.search import (
+    BARRED,
+    GUIDED,
     MICRONS,
     NO_GROUP,
     Graph,
@@ -42,17 +44,22 @@ class Nets(NamedTuple):
     anchors: np.ndarray  # the terminal's node that meets each want, or -1
     wire_costs: np.ndarray  # by net and level
     is_faulty: np.ndarray  # not routed yet, or to be routed afresh
+    corridor_starts: np.ndarray  # for each want
+    corridors: np.ndarray
     edges: List
     claims: List
 
 
 @kernel
 def repair_nets(graph: Graph, tree: Tree, nets: Nets, order: np.ndarray, depth: int) -> int:
-    """Gives each net in conflict one turn. Returns the number of conflicts that remain."""
+    """Gives each net in conflict one turn. Returns the number of conflicts that it met."""
     nodes = graph.nodes
     scratch, costs = np.empty(SCRATCH, np.int64), np.empty(SCRATCH, np.float32)
+    conflicts = 0
     for net in order:
-        if not nets.is_faulty[net] and _conflicts(nodes, nets.claims[net]) == 0:
+        found = nets.is_faulty[net] + _conflicts(nodes, nets.claims[net])
+        conflicts += found if len(nets.claims[net]) else len(nodes) // len(order)
+        if not found:
             continue
         for node in nets.claims[net]:
             nodes[node].users -= 1
@@ -65,9 +72,6 @@ def repair_nets(graph: Graph, tree: Tree, nets: Nets, order: np.ndarray, depth: 
         is_safe = _drain_antennas(graph, tree, nets.wire_costs[net], scratch, costs)
         nets.is_faulty[net] = not is_safe
         _store(graph, tree, nets, net)
-    conflicts = nets.is_faulty.sum()
-    for claims in nets.claims:
-        conflicts += _conflicts(nodes, claims)
     return conflicts
 
 
@@ -150,6 +154,18 @@ def _add_path(graph: Graph, tree: Tree, node: int) -> int:
     return node
 
 
+@tight
+def _mark(graph: Graph, corridor: np.ndarray, beside: float, within: float) -> None:
+    height, width = graph.detours.shape
+    for place in corridor:
+        y, x = divmod(place, width)
+        for row in range(max(y - 1, 0), min(y + 2, height)):
+            for column in range(max(x - 1, 0), min(x + 2, width)):
+                graph.detours[row, column] = beside
+    for place in corridor:
+        graph.detours[place // width, place % width] = within
+
+
 @helper
 def _reconnect(
     graph: Graph,
@@ -181,6 +197,8 @@ def _reconnect(
         sources = sources if is_fresh else tree.reached[: counts.reached]
         best = -1
         for i in range(1 if is_fresh else 0, len(targets)):
+            if kept == 0 and best >= 0:
+                break
             if anchors[i] < 0 if i < wants else nodes[stumps[i - wants]].flags & ADRIFT != 0:
                 for node in sources[measured:]:
                     gaps[i] = min(gaps[i], distance(nodes[node], targets[i]))
@@ -188,6 +206,11 @@ def _reconnect(
         if best < 0:
             return True
         measured, found = counts.reached, -1
+        if kept == 0:
+            corridor = nets.corridors[nets.corridor_starts[first + best] : nets.corridor_starts[first + best + 1]]
+            _mark(graph, corridor, graph.settings[0].stray, 0.0)
+            found = search(graph, sources, targets[best], np.int64(GUIDED), nets.wire_costs[net], MET4, scratch, costs)
+            _mark(graph, corridor, BARRED, BARRED)
         for radius in (gaps[best] * 9 // 8 + int(graph.settings[0].margin / MICRONS), FAR):
             if found < 0:
                 wire_costs = nets.wire_costs[net]

@@ -1,6 +1,7 @@
 """Negotiated congestion: nets may share nodes, at a price that rises until none do."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -9,21 +10,15 @@ from numba.typed import List
 from modpla.layout.compiled import kernel
 from modpla.layout.design import Netlist, Pin, Site
 from modpla.layout.floor import Floor
-from modpla.layout.frame import Shape
+from modpla.layout.knobs import E
 from modpla.layout.route import grid, terminals, tree
+from modpla.layout.route.guides import plan_guides
 from modpla.layout.route.repair import WALLED_IN, Nets, repair_nets
-from modpla.layout.route.search import MICRONS, SETTINGS, Graph
+from modpla.layout.route.search import BARRED, MICRONS, SETTINGS, Graph
+from modpla.layout.supply import power_grid
 
-import os, time
-
-E = lambda k, v: float(os.environ.get(k, v))
-WIRE_COSTS = (
-    E("C0", 1.0),
-    E("C1", 1.1),
-    E("C2", 1.1),
-    E("C3", 1.0),
-    E("C4", 1.0),
-)  # of a micron, by level
+RIP_UP_DEPTHS = (4, 12, 30)  # edges, on each side of a conflict
+FEW_CONFLICTS = 40
 
 
 class Routes(NamedTuple):
@@ -35,39 +30,53 @@ class Routes(NamedTuple):
     claims: list[np.ndarray]
 
 
-def route(
-    netlist: Netlist,
-    sites: Sequence[Site],
-    floor: Floor,
-    obstacles: Iterable[Shape],
-    fixed_pins: Mapping[str, Pin],
-    patience: float,
-) -> Routes | None:
-    """Returns None if the nets do not fit."""
-    planes = grid.plan_planes(floor)
-    table = terminals.list_terminals(netlist, sites, floor, planes, fixed_pins)
-    in_cells = terminals.nodes_in_cells(netlist, sites, planes[grid.MET1])
-    nodes = grid.build_nodes(floor, planes, obstacles, in_cells, len(table.terminals))
-    graph = _graph(nodes, planes, table)
-    wanted = {name: groups for name, groups in table.wanted.items() if len(groups) > 1}
-    alone = {name: groups[0] for name, groups in table.wanted.items() if len(groups) == 1}
-    _reserve_unused(graph, [group for group in alone.values() if group != terminals.EDGE_GROUP])
+class Router:
+    """Plans coarse routes at once, so that `fullness` tells whether `finish` is worth a try."""
 
-    nets = _nets(list(wanted.values()))
-    if not _negotiate(graph, nets, patience):
-        return None
-    routes = Routes(
-        _as_routed(netlist, graph, nets, list(wanted)),
-        planes,
-        graph,
-        list(wanted),
-        *_unpacked(nets),
-    )
-    unused_ports = [name for name, group in alone.items() if group == terminals.EDGE_GROUP]
-    return routes if _add_unused_ports(routes, unused_ports) else None
+    def __init__(
+        self, netlist: Netlist, sites: Sequence[Site], floor: Floor, fixed_pins: Mapping[str, Pin]
+    ) -> None:
+        self.netlist, self.planes = netlist, grid.plan_planes(floor)
+        self.table = terminals.list_terminals(netlist, sites, floor, self.planes, fixed_pins)
+        self.nodes = grid.build_nodes(
+            floor,
+            self.planes,
+            power_grid(floor, fixed_pins.values()).obstacles,
+            terminals.nodes_in_cells(netlist, sites, self.planes[grid.MET1]),
+            len(self.table.terminals),
+        )
+        wanted = {name: groups for name, groups in self.table.wanted.items() if len(groups) > 1}
+        self.names = list(wanted)
+        self.starts = np.cumsum([0, *map(len, wanted.values())])
+        self.wanted = np.array([group for net in wanted.values() for group in net], np.int64)
+        self.guides = plan_guides(self.nodes, self.planes, self.table, self.starts, self.wanted)
+        self.fullness = self.guides.fullness(0), self.guides.fullness(1)
+
+    def finish(self, patience: float) -> Routes | None:
+        """Returns None if the nets do not fit."""
+        graph = _graph(self.nodes, self.planes, self.table, self.guides.supply.shape[1:])
+        alone = {name: groups[0] for name, groups in self.table.wanted.items() if len(groups) == 1}
+        _reserve_unused(graph, [group for group in alone.values() if group != terminals.EDGE_GROUP])
+        costs = np.array([E("C0", 0.85), E("C1", 1.15), E("C2", 1.4), E("C3", 1.0), E("C4", 1.0)], np.float32)
+        nets = Nets(
+            self.starts,
+            self.wanted[self.guides.wants],
+            np.full(len(self.wanted), -1),
+            np.tile(costs * MICRONS, (len(self.names), 1)),
+            np.ones(len(self.names), bool),
+            self.guides.starts,
+            self.guides.bins,
+            *_blank_routes(len(self.names)),
+        )
+        if not _negotiate(graph, nets, patience):
+            return None
+        netlist = _as_routed(self.netlist, graph, nets, self.names)
+        routes = Routes(netlist, self.planes, graph, [*self.names], *_unpacked(nets))
+        unused_ports = [name for name, group in alone.items() if group == terminals.EDGE_GROUP]
+        return routes if _add_unused_ports(routes, unused_ports) else None
 
 
-def _graph(nodes: np.ndarray, planes: tuple[grid.Plane, ...], table: terminals.Terminals) -> Graph:
+def _graph(nodes: np.ndarray, planes: tuple[grid.Plane, ...], table: terminals.Terminals, bins: tuple[int, ...]) -> Graph:
     accesses, first_terminal = table.accesses, planes[-1].end
     for axis in "xy":
         nodes[axis][first_terminal + accesses["terminal"]] = nodes[axis][accesses["node"]]
@@ -99,6 +108,7 @@ def _graph(nodes: np.ndarray, planes: tuple[grid.Plane, ...], table: terminals.T
         table.groups,
         np.zeros(1, SETTINGS),
         np.empty(4 * len(nodes), np.int64),
+        np.full(bins, BARRED, np.float32),
     )
 
 
@@ -107,18 +117,6 @@ def _reserve_unused(graph: Graph, groups: list[int]) -> None:
     owners = graph.terminals[graph.accesses["terminal"]]
     is_unused = np.isin(owners["group"], groups) & (owners["kind"] == terminals.ON_METAL)
     graph.nodes["users"][graph.accesses["node"][is_unused]] = 1
-
-
-def _nets(wanted: list[list[int]]) -> Nets:
-    groups = np.array([group for net in wanted for group in net], np.int64)
-    return Nets(
-        np.cumsum([0, *map(len, wanted)]),
-        groups,
-        np.full(len(groups), -1),
-        np.tile(np.array(WIRE_COSTS, np.float32) * MICRONS, (len(wanted), 1)),
-        np.ones(len(wanted), bool),
-        *_blank_routes(len(wanted)),
-    )
 
 
 @kernel
@@ -145,70 +143,28 @@ def _negotiate(graph: Graph, nets: Nets, patience: float) -> bool:
         np.zeros(1, tree.COUNTS),
     )
     settings, random = graph.settings[0], np.random.default_rng(0)
-    settings["greed"], settings["history_step"] = E("GREED", 1.4), E("HIST", 0.15)
-    t = time.process_time()
-    for turn in range(int(patience)):
-        settings["crowding"] = min(E("P0", 0.6) * E("PG", 1.15) ** turn, E("PMAX", 12))
-        settings["margin"] = 6 + turn / 4
-        depth = int(random.choice([E("D0", 6), E("D1", 20), E("D2", 200)]))
-        conflicts = repair_nets(
-            graph, workspace, nets, random.permutation(len(nets.is_faulty)), depth
-        )
-        if time.process_time() - t > E("TMAX", 1e9): patience = turn + 1
-        if E("V", 0) > 1 and (turn < 3 or turn % 10 == 0 or not conflicts):
-            print(
-                "   turn",
-                turn,
-                conflicts,
-                nets.is_faulty.sum(),
-                settings["expanded"] // 1000,
-                round(time.process_time() - t, 1),
-                flush=True,
-            )
-        if (
-            conflicts in (0, WALLED_IN)
-            or turn == patience - 1
-            or (turn > 7 and conflicts > E("AB", 60) * len(nets.is_faulty) / turn**1.3)
-        ):
-            if E("V", 0):
-                _debug(graph, turn, conflicts, nets)
-            return conflicts == 0
-    return False
-
-
-def _debug(graph, turn, conflicts, nets):
-    n = graph.nodes
-    live = n["flags"] & 3 != 0
-    print(
-        "   end",
-        turn,
-        conflicts,
-        "use",
-        [
-            round(float((n["users"][live & (n["level"] == l)] > 0).mean()), 2)
-            for l in range(5)
-            if (live & (n["level"] == l)).any()
-        ],
-        "over",
-        np.bincount(n["level"][n["users"] > 1], minlength=6),
-        graph.settings[0]["expanded"] // 1000000,
-    )
-    ed, cl = map(np.concatenate, _unpacked(nets)); a, b = n[ed[:, 0]], n[ed[:, 1]]; same = a["level"] == b["level"]
-    d = (np.abs(a["x"].astype(int) - b["x"]) + np.abs(a["y"].astype(int) - b["y"])) * 0.04; jog = same & (ed[:, 1] - ed[:, 0] > 1)
-    print("       wire", np.bincount(a["level"][same], d[same]).round(), round(d[same].sum()), "jogs", jog.sum(), "vias", np.bincount(a["level"][~same & (b["level"] < 5)]), "claimed", round((np.bincount(n["level"][cl])[:5] * [.48, .48, .42, .48, .63]).sum()), "cap", round((np.bincount(n["level"][live])[:5] * [.48, .48, .42, .48, .63]).sum()), "diodes", (graph.terminals["kind"][cl[cl >= graph.first_terminal] - graph.first_terminal] == 4).sum())
-    if E("PIC", 0):
-        import matplotlib
-
-        matplotlib.use("Agg")
-        import matplotlib.pyplot as plt
-
-        f, a = plt.subplots(2, 4, figsize=(20, 12))
-        for l in range(1, 5):
-            m = n[live & (n["level"] == l)]
-            H = lambda w: np.histogram2d(m["y"], m["x"], 30, weights=w)[0]
-            a[0, l - 1].imshow(H(m["users"] > 0) / H(None), origin="lower", vmin=0, vmax=1)
-            plt.colorbar(a[1, l - 1].imshow(H(m["history"]) / H(None), origin="lower"))
-        f.savefig("/tmp/lead/cong.png", dpi=60, bbox_inches="tight")
+    settings["greed"], settings["history_step"] = E("GREED", 1.25), E("HIST", 0.15)
+    settings["climb"], settings["via"], settings["jog"] = E("CL", 1.1), E("VIA", 1.2), E("JOG", 1.2)
+    settings["stray"] = E("STRAY", 0.15)
+    goal, deadline = np.inf, 0.0
+    for turn in count():
+        settings["crowding"] = min(E("P0", 1.0) * E("PG", 1.08) ** min(turn, 99), E("PMAX", 5))
+        settings["margin"] = E("MG", 6) + turn / 40
+        order, depth = random.permutation(len(nets.is_faulty)), random.choice(RIP_UP_DEPTHS)
+        conflicts = repair_nets(graph, workspace, nets, order, int(depth))
+        if E("V", 0) > 1 and turn % 10 == 0:
+            print("   turn", turn, conflicts, nets.is_faulty.sum(), settings["expanded"] // 1000, flush=True)
+        if conflicts in (0, WALLED_IN):
+            break
+        # The conflicts must keep halving. Turns are cheap once they are few.
+        if conflicts < goal:
+            goal, deadline = conflicts / 2, turn + patience**0.5 * (400 if conflicts < FEW_CONFLICTS else 25 + 5000 / conflicts**0.75)
+        if turn > deadline:
+            break
+    if E("V", 0):
+        from modpla.layout.knobs import debug
+        debug(graph, turn, conflicts, nets)
+    return conflicts == 0
 
 
 def _as_routed(netlist: Netlist, graph: Graph, nets: Nets, names: list[str]) -> Netlist:

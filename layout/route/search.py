@@ -20,18 +20,21 @@ from modpla.layout.route.grid import (
     TERMINAL,
     UNIT,
 )
-from modpla.layout.route.terminals import BY_VIA, EDGE_GROUP
+from modpla.layout.route.guides import BIN_SHIFT
+from modpla.layout.route.terminals import BY_VIA, EDGE_GROUP, FAR
 
 MICRONS = UNIT / 1000
 VIA_COST = (0.6, 0.6, 1.4, 1.2)  # by the level below
 JOG_COST = 1.3
 NODE_COST = 0.45
 NO_GROUP = -1
+GUIDED = FAR + 1  # in place of a radius: keep to the corridor
+BARRED = 2.0**30
 
 # `search` counts searches, so that no search has to clear the nodes.
 SETTINGS = np.dtype(
     [("search", "i4"), ("expanded", "i8")]
-    + [(name, "f4") for name in ("crowding", "greed", "history_step", "margin")]
+    + [(name, "f4") for name in ("crowding", "greed", "history_step", "margin", "stray", "climb", "via", "jog")]
 )
 
 
@@ -45,6 +48,7 @@ class Graph(NamedTuple):
     groups: np.ndarray
     settings: np.ndarray
     heap: np.ndarray
+    detours: np.ndarray  # the price of a step in each bin, for a search that has a corridor
 
 
 class Target(NamedTuple):
@@ -84,6 +88,11 @@ def _toll(nodes: np.ndarray, node: int, crowding: float) -> float:
         return 0.0
     history = nodes[node].history
     return history + (NODE_COST + history) * crowding * nodes[node].users
+
+
+@inlined
+def _detour(graph: Graph, node: np.record) -> float:
+    return graph.detours[(node.y >> BIN_SHIFT) + 1, (node.x >> BIN_SHIFT) + 1]
 
 
 @inlined
@@ -142,11 +151,12 @@ def search(
     settings.search += 2
     opened, closed = settings.search, settings.search + 1
     crowding, greed = settings.crowding, settings.greed * MICRONS
-    size = 0
+    size, margin, is_guided = 0, int(settings.margin / MICRONS), radius == GUIDED
+    is_free = radius >= FAR
     for source in sources:
         start = nodes[source]
         remaining = distance(start, target)
-        if remaining <= radius:
+        if remaining <= radius and not (is_guided and _detour(graph, start) == BARRED):
             start.cost = 0 if start.flags & REACHED else _toll(nodes, source, crowding)
             start.search, start.origin = opened, -1
             size = _push(heap, size, start.cost + greed * remaining, source)
@@ -160,6 +170,9 @@ def search(
         here.search = closed
         settings.expanded += 1
         level, flags, count = here.level, here.flags, 0
+        if not is_free:
+            # Having come this near, it does not go far back to save a toll.
+            radius = min(radius, distance(here, target) + 2 * margin)
         if flags & ADRIFT or (level == TERMINAL and here.origin >= 0):
             return node
         if level == TERMINAL:
@@ -177,11 +190,11 @@ def search(
                     count += 1
             for flag, step in ((JOG_NEXT, 1), (JOG_PREVIOUS, -1)):
                 if flags & flag:
-                    steps[count], step_costs[count] = node + step * graph.strides[level], JOG_COST
+                    steps[count], step_costs[count] = node + step * graph.strides[level], settings.jog
                     count += 1
             for other, lower in ((here.up, np.int64(level)), (here.down, np.int64(level) - 1)):
                 if other >= 0 and lower < top_level:
-                    cost = VIA_COST[lower]
+                    cost = VIA_COST[lower] * settings.via
                     if lower >= MET3 - 1:
                         for claim in via_claims(nodes, node) + via_claims(nodes, other):
                             cost += _toll(nodes, claim, crowding)
@@ -205,12 +218,14 @@ def search(
                 if not _is_goal(graph, owner, target):
                     continue
             cost = here.cost + step_costs[index] + _toll(nodes, step, crowding)
-            if there.search == opened and there.cost <= cost:
+            if is_guided:
+                cost += _detour(graph, there)
+            if cost >= BARRED or (there.search == opened and there.cost <= cost):
                 continue
             remaining = distance(there, target)
             if remaining <= radius:
                 there.search, there.cost, there.origin = opened, cost, node
                 if there.level != TERMINAL:
-                    cost += greed * remaining + 0.8 * abs(np.int64(there.level) - target.level)
+                    cost += greed * remaining + settings.climb * abs(np.int64(there.level) - target.level)
                 size = _push(heap, size, cost, step)
     return -1
