@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from modpla.chip.errors import InputError
 from modpla.chip.execution import from_lanes, to_lanes
 from modpla.chip.network import Network
 from modpla.chip.reference import evaluate
@@ -24,6 +25,7 @@ from modpla.sim.vectors import directed_vectors
 
 NOISE_MARGIN = 0.1  # an output further than this from a supply has not settled
 VECTORS_PER_RUN = 32
+MOST_TRANSISTORS = 10_000  # 6,000 already take ngspice minutes for one vector
 START = 1.0
 
 
@@ -41,6 +43,11 @@ def simulate_spice(
     extracted: Extracted, vectors: Vectors, corner: Corner = TYPICAL
 ) -> NDArray[Any]:
     """The macro's `y` for each vector, with the capacitances of its wires."""
+    if len(extracted) > MOST_TRANSISTORS:
+        raise InputError(
+            f"the spice engine takes at most {MOST_TRANSISTORS:,} transistors, but "
+            f"{extracted.name} has {len(extracted):,}: `modpla signoff` simulates its worst parts"
+        )
     vectors, graph = as_vectors(vectors, len(extracted.bus("x"))), TimingGraph(extracted)
     results = [
         run_cycles(graph, vectors[start : start + VECTORS_PER_RUN], corner).y

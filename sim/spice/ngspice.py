@@ -135,9 +135,10 @@ def _transistors(circuit: Extracted, members: NDArray, node: list[str], process:
             cards[model] = model_card(model, process, is_pmos, width, length)
         terminals = (circuit.drain, circuit.gate, circuit.source, circuit.bulk)
         area, edge = DRAIN_LENGTH * width / 1000, 2 * DRAIN_LENGTH + width / 1000
+        # The body's resistors move no delay by 0.1%, and take ngspice nearly as long as all else.
         lines.append(
             f"m{t} {' '.join(node[nets[t]] for nets in terminals)} {model} w={width}n l={length}n "
-            f"ad={area:g}p as={area:g}p pd={edge:g}u ps={edge:g}u nrd=0 nrs=0"
+            f"ad={area:g}p as={area:g}p pd={edge:g}u ps={edge:g}u nrd=0 nrs=0 rbodymod=0"
         )
     return [*cards.values(), *lines]
 

@@ -5,7 +5,8 @@ from itertools import product
 import numpy as np
 import pytest
 
-from modpla.chip.errors import MissingProgramError
+from modpla.chip.circuit import Region
+from modpla.chip.errors import InputError, MissingProgramError
 from modpla.chip.gates import GATE_KINDS
 from modpla.chip.network_file import save_network
 from modpla.chip.programs import ProgramError
@@ -15,6 +16,7 @@ from modpla.chip.synthesis import synthesise
 from modpla.chip.tile.pinout import Pinout
 from modpla.chip.vector_file import write_vectors
 from modpla.layout import cells
+from modpla.layout.design import Instance, Netlist
 from modpla.layout.extract import extract
 from modpla.layout.gds import write_cell_gds
 from modpla.layout.mapping import map_circuit
@@ -93,6 +95,12 @@ def test_missing_models_say_how_to_install_them(monkeypatch, tmp_path):
     monkeypatch.setattr(models, "find_spec", lambda name: None)
     with pytest.raises(MissingProgramError, match="pip install --no-deps sky130"):
         models.find_models()
+
+
+def test_too_large_a_macro_is_refused():
+    instances = (Instance(cells.inverter(1), ("a", "y"), Region.DRIVERS),) * 5001
+    with pytest.raises(InputError, match="at most 10,000 transistors, but large has 10,002"):
+        simulate_spice(flatten(Netlist("large", ("a",), ("y",), instances)), [[0]])
 
 
 @pytest.fixture(scope="module")

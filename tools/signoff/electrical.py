@@ -11,7 +11,13 @@ from modpla.layout.timing.graph import TimingGraph
 from modpla.layout.timing.limits import Crosstalk
 from modpla.layout.timing.table import CORNERS, SLOW, Corner
 from modpla.sim.mismatches import mismatches
-from modpla.sim.spice.engine import SpiceError, run_cycles, telling_vectors, varied_vectors
+from modpla.sim.spice.engine import (
+    MOST_TRANSISTORS,
+    SpiceError,
+    run_cycles,
+    telling_vectors,
+    varied_vectors,
+)
 from modpla.sim.spice.hazards import simulate_longest_path, stress_strip, worst_strips
 from modpla.sim.spice.tile import check_tile_in_spice
 from modpla.tools.progress import Progress
@@ -48,6 +54,10 @@ class ElectricalJudge:
 
     def whole_macro(self, count: int | None) -> Verdict:
         size = len(self.graph.extracted)
+        if size > MOST_TRANSISTORS:
+            return Verdict(
+                Status.NOT_RUN, (f"{size:,} transistors are too many to simulate whole",)
+            )
         if count == 0 or (count is None and size > SMALL_MACRO):
             return Verdict(Status.NOT_RUN, (f"--vectors N simulates all {size:,} transistors",))
         count = count or (TILE_VECTORS if self.pinout else MACRO_VECTORS)
