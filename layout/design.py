@@ -50,6 +50,7 @@ class Cell:
     shapes: tuple[tuple[Layer, Box], ...]  # without the rails, well and implants of its row
     access: tuple[tuple[Access, ...], ...] = ()  # for each pin
     symmetric: tuple[tuple[int, ...], ...] = ()  # groups of inputs that may trade places
+    drained: tuple[int, ...] = ()  # inputs that have an antenna diode
 
     @property
     def pins(self) -> tuple[str, ...]:

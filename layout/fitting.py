@@ -96,6 +96,8 @@ class Job:
                 may_shrink -= 1
                 continue
             may_shrink = 0
+            if E("SAVE", 0):
+                raise KeyError(placement)
             if max(router.fullness) < full * 1.03:
                 if fit := self._route(router, placement):
                     return fit, needs

@@ -4,13 +4,16 @@ While `evaluate` is low, `row` is precharged. Once it is high, any input that is
 through the foot, and `miss` rises. The keeper holds `row` otherwise. `row` stays on li1, inside.
 """
 
+from dataclasses import replace
+
 from modpla.layout import frame, process
 from modpla.layout.design import Cell
-from modpla.layout.frame import DIFF_BOTTOM, DIFF_TOP, HEIGHT, TRACKS, centred
-from modpla.layout.process import LI, LICON, MET1, POLY
+from modpla.layout.frame import DIFF_BOTTOM, DIFF_TOP, HEIGHT, PITCH, TRACKS, centred
+from modpla.layout.process import DIFF, LI, LICON, MET1, POLY
 from modpla.layout.sticks import (
     CONTACT_Y,
     GATE_CONTACT_Y,
+    HALF_LI,
     HALF_LI_PAD,
     JUMPER_Y,
     RAIL,
@@ -23,6 +26,7 @@ OVERHEAD = 5  # columns beside the literals
 WIDE = 630  # a diffusion that holds the contacts of both `row` and `foot`
 KEEPER_LENGTH = 630  # weak enough that one literal overpowers it in every corner
 PIN_Y = TRACKS[2]
+DIODE_RUN = 9
 
 
 def strip(literals: int) -> Cell:
@@ -35,7 +39,26 @@ def strip(literals: int) -> Cell:
     _pull_down(sticks, inputs, crossing)
     _precharge_and_keeper(sticks, literals + 1, crossing)
     _inverter(sticks, crossing)
-    return sticks.cell(f"strip{literals}", [*inputs, "evaluate"], ["miss"], [inputs])
+    drained = _diodes(sticks, literals)
+    cell = sticks.cell(f"strip{literals}", [*inputs, "evaluate"], ["miss"], [inputs])
+    return replace(cell, drained=drained)
+
+
+def _diodes(sticks: Sticks, literals: int) -> tuple[int, ...]:
+    """Antenna diodes in the idle well over the literals. Returns the inputs that get one.
+
+    They need a wider pitch than gates, so they fan out in runs, and a gate after each has none.
+    """
+    width, y = LICON.width + 2 * process.ENCLOSURES[DIFF, LICON].around, HEIGHT - 420
+    drained = tuple(i for i in range(literals - 1) if i % (DIODE_RUN + 1) < DIODE_RUN)
+    for i in drained:
+        gate = gate_x(i + 1)
+        x = gate + (width + DIFF.space - PITCH) * (i % (DIODE_RUN + 1) - DIODE_RUN // 2)
+        sticks.shapes += [(DIFF, centred(x, y, width, 290)), frame.cut(LICON, x, y)]
+        sticks.li_up(gate, PIN_Y, y)
+        left, right = min(x, gate) - HALF_LI, max(x, gate) + HALF_LI
+        sticks.box(LI, left, y - HALF_LI_PAD, right, y + HALF_LI_PAD)
+    return drained
 
 
 def _pull_down(sticks: Sticks, inputs: list[str], crossing: int) -> None:

@@ -34,6 +34,7 @@ from modpla.layout.route.tree import (
 )
 
 WALLED_IN = -1  # in place of a count of conflicts: no path leads to some terminal
+NO_NET, EVERY_NET, REPAIRED_NETS = range(3)  # whose antennas a turn drains
 SCRATCH = 32  # more than the accesses of any terminal, and the steps from any node
 ANTENNA_AVERSION = 1.5  # makes a level dearer to a net whose antenna no diode cures
 
@@ -51,7 +52,7 @@ class Nets(NamedTuple):
 
 
 @kernel
-def repair_nets(graph: Graph, tree: Tree, nets: Nets, order: np.ndarray, depth: int) -> int:
+def repair_nets(graph: Graph, tree: Tree, nets: Nets, order: np.ndarray, depth: int, antennas: int) -> int:
     """Gives each net in conflict one turn. Returns the number of conflicts that it met."""
     nodes = graph.nodes
     scratch, costs = np.empty(SCRATCH, np.int64), np.empty(SCRATCH, np.float32)
@@ -59,17 +60,23 @@ def repair_nets(graph: Graph, tree: Tree, nets: Nets, order: np.ndarray, depth: 
     for net in order:
         found = nets.is_faulty[net] + _conflicts(nodes, nets.claims[net])
         conflicts += found if len(nets.claims[net]) else len(nodes) // len(order)
-        if not found:
+        if not found and antennas != EVERY_NET:
             continue
         for node in nets.claims[net]:
             nodes[node].users -= 1
             if nodes[node].users:
                 nodes[node].history += graph.settings[0].history_step
+        graph.settings[0].stat[12] += 1
         stumps = _rip_up(graph, tree, nets, net, depth, scratch)
         if not _reconnect(graph, tree, nets, net, stumps, scratch, costs):
             return WALLED_IN
         prune(tree)
-        is_safe = _drain_antennas(graph, tree, nets.wire_costs[net], scratch, costs)
+        for node in tree.reached[: tree.counts[0].reached]:
+            if tree.joints[node].degree == 0:
+                nodes[node].flags &= ~REACHED
+        gather_claims(graph, tree, scratch)
+        wire_costs = nets.wire_costs[net]
+        is_safe = antennas == NO_NET or _drain_antennas(graph, tree, wire_costs, scratch, costs)
         nets.is_faulty[net] = not is_safe
         _store(graph, tree, nets, net)
     return conflicts
@@ -94,7 +101,6 @@ def _rip_up(
     for anchor in anchors:
         if anchor >= 0:
             tree.joints[anchor].is_anchor = True
-    prune(tree)  # the diodes go, as they may no longer be needed
     stumps, cuts = np.empty(2 * len(edges), np.int32), 0
     for edge in range(tree.counts[0].edges):
         a, b = np.int64(tree.edges[edge, 0]), np.int64(tree.edges[edge, 1])
@@ -108,6 +114,9 @@ def _rip_up(
     for want, anchor in enumerate(anchors):
         if anchor >= 0 and tree.joints[anchor].degree == 0:
             tree.joints[anchor].is_anchor, anchors[want] = False, -1
+    for node in edges[:, 1]:
+        if node >= graph.first_terminal and tree.joints[node].degree:
+            tree.joints[node].is_anchor = True  # a diode stays, as finding one is slow
     count = 0
     for stump in stumps[:cuts]:
         stumps[count], count = stump, count + (tree.joints[stump].degree > 0)
@@ -232,26 +241,25 @@ def _reconnect(
 def _drain_antennas(
     graph: Graph, tree: Tree, wire_costs: np.ndarray, scratch: np.ndarray, costs: np.ndarray
 ) -> bool:
-    """Gathers the net's claims, and ties each antenna to a diode. False if that is no cure."""
-    counts = tree.counts[0]
-    for node in tree.reached[: counts.reached]:
-        if tree.joints[node].degree == 0:
-            graph.nodes[node].flags &= ~REACHED
+    """Ties each antenna to a diode. False if that is no cure."""
     while True:
-        gather_claims(graph, tree, scratch)
-        level, root, is_drained = find_antenna(graph, tree)
+        level, piece = find_antenna(graph, tree)
         if level < 0:
             return True
         found = -1
-        if not is_drained and graph.groups[DIODE_GROUP].end > graph.groups[DIODE_GROUP].start:
-            claims = tree.claims[: counts.claims]
-            piece = np.array([n for n in claims if tree.joints[n].degree and find(tree, n) == root])
+        if len(piece) and graph.groups[DIODE_GROUP].end > graph.groups[DIODE_GROUP].start:
             target = group_target(graph, DIODE_GROUP)
-            found = search(graph, piece, target, FAR, wire_costs, level, scratch, costs)
+            top = level if graph.nodes[piece[0]].level <= level else MET4
+            e = graph.settings[0].expanded
+            found = search(graph, piece, target, FAR, wire_costs, top, scratch, costs)
+            graph.settings[0].stat[level + 5 * (top != level)] += 1
+            graph.settings[0].stat[10] += graph.settings[0].expanded - e
+        graph.settings[0].stat[11] += found < 0
         if found < 0:
             wire_costs[level] *= ANTENNA_AVERSION
             return False
         _add_path(graph, tree, found)
+        gather_claims(graph, tree, scratch)
 
 
 @helper

@@ -150,11 +150,13 @@ def _negotiate(graph: Graph, nets: Nets, patience: float) -> bool:
     for turn in count():
         settings["crowding"] = min(E("P0", 1.0) * E("PG", 1.08) ** min(turn, 99), E("PMAX", 5))
         settings["margin"] = E("MG", 6) + turn / 40
+        # Until the routes have calmed down, most diodes would be placed in vain.
+        antennas = int(np.sign(turn - E("AT", 6))) + 1
         order, depth = random.permutation(len(nets.is_faulty)), random.choice(RIP_UP_DEPTHS)
-        conflicts = repair_nets(graph, workspace, nets, order, int(depth))
+        conflicts = repair_nets(graph, workspace, nets, order, int(depth), antennas)
         if E("V", 0) > 1 and turn % 10 == 0:
-            print("   turn", turn, conflicts, nets.is_faulty.sum(), settings["expanded"] // 1000, flush=True)
-        if conflicts in (0, WALLED_IN):
+            print("   turn", turn, conflicts, nets.is_faulty.sum(), settings["expanded"] // 1000, settings["stat"].tolist(), flush=True)
+        if conflicts == WALLED_IN or (conflicts == 0 and antennas == 2):
             break
         # The conflicts must keep halving. Turns are cheap once they are few.
         if conflicts < goal:

@@ -33,7 +33,7 @@ BARRED = 2.0**30
 
 # `search` counts searches, so that no search has to clear the nodes.
 SETTINGS = np.dtype(
-    [("search", "i4"), ("expanded", "i8")]
+    [("search", "i4"), ("expanded", "i8"), ("stat", "i8", (16,))]
     + [(name, "f4") for name in ("crowding", "greed", "history_step", "margin", "stray", "climb", "via", "jog")]
 )
 

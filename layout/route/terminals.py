@@ -101,7 +101,8 @@ def _pin_facts(cell: Cell, pin: int) -> tuple[int, int, float]:
 def _cell_terminal(index: int, cell: Cell, site: Site, pin: int) -> _Terminal:
     kind, level, gate_area = _pin_facts(cell, pin)
     accesses = [(level, *_on_site(site, x, y)) for _, x, y in cell.access[pin]]
-    return _Terminal(kind, accesses, index, pin, pin >= len(cell.inputs), gate_area)
+    drains = pin >= len(cell.inputs) or pin in cell.drained
+    return _Terminal(kind, accesses, index, pin, drains, gate_area)
 
 
 def _edge_terminals(floor: Floor, planes: tuple[Plane, ...]) -> Iterator[_Terminal]:
