@@ -2,6 +2,7 @@
 
 import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import click
 import numpy as np
@@ -12,7 +13,8 @@ from modpla.chip.network_file import save_network
 from modpla.tools.bench.table import print_header, print_row
 from modpla.tools.data.dataset import Dataset, read_dataset
 from modpla.tools.data.rows import predict
-from modpla.tools.learn.training import TrainOptions, macro_area, train
+from modpla.tools.flow import build
+from modpla.tools.learn.training import TrainOptions, train
 
 
 def boosted_trees(seen: Dataset, unseen: Dataset) -> tuple[np.ndarray, int]:
@@ -52,6 +54,27 @@ def _print(name: str, *figures: float) -> None:
     print_row(name, *(f"{figure:,.{n}f}" for figure, n in zip(figures, digits, strict=True)))
 
 
+def _mnist(path: Path, limit: float, keep: Path | None) -> None:
+    start = time.process_time()
+    result = train(path, TrainOptions(max_area=limit or None))
+    middle, network = time.process_time(), result.network
+    if keep:
+        save_network(network, keep / f"mnist_{limit:.0f}.json")
+    with TemporaryDirectory() as folder:
+        built = build(network, folder)
+    print_row(
+        round(limit) or "none",
+        f"{100 * (result.accuracy or 0):.2f}",
+        round(built.report["area_um2"]),
+        "pass" if built.passed else "not all run",
+        len(network.inputs),
+        len(network.terms),
+        sum(map(len, network.terms)),
+        round(middle - start),
+        round(time.process_time() - middle),
+    )
+
+
 @click.command(help=__doc__)
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--mnist", multiple=True, type=float, help="Train MNIST to this area; 0 for none.")
@@ -64,16 +87,10 @@ def main(folder: Path, mnist: tuple[float, ...], keep: Path | None) -> None:
             if paths := sorted(folder.glob(pattern)):
                 compare(paths)
         return
-    print_header("--max-area", "Accuracy %", "Area µm²", "Inputs", "Terms", "Literals", "CPU s")
+    sizes = "Inputs", "Terms", "Literals"
+    print_header("--max-area", "Accuracy %", "Area µm²", "Checks", *sizes, "Train s", "Build s")
     for limit in mnist:
-        start = time.process_time()
-        result = train(folder / "mnist.npz", TrainOptions(max_area=limit or None))
-        seconds, network = round(time.process_time() - start), result.network
-        if keep:
-            save_network(network, keep / f"mnist_{limit:.0f}.json")
-        sizes = len(network.inputs), len(network.terms), sum(map(len, network.terms))
-        area, score = round(result.area or macro_area(network)), 100 * (result.accuracy or 0)
-        print_row(round(limit) or "none", f"{score:.2f}", area, *sizes, seconds)
+        _mnist(folder / "mnist.npz", limit, keep)
 
 
 if __name__ == "__main__":

@@ -25,14 +25,20 @@ class Limit(NamedTuple):
 
 
 class Booster:
-    def __init__(self, inputs: int, classes: int, complements: bool, seed: int) -> None:
+    def __init__(
+        self,
+        inputs: int,
+        classes: int,
+        complements: bool,
+        seed: int,
+        places: np.ndarray | None = None,
+    ) -> None:
         self.terms: list[tuple[np.ndarray, np.ndarray]] = []  # each with its weight for each class
         self.bias = np.zeros(classes, np.int64)
-        self.silicon = cost.Silicon(inputs, classes)
+        self.silicon = cost.Silicon(inputs, classes, places)
         self.price = 0.0  # the loss that one column of silicon must save
         self.toll = 0.0  # and what a term must save beyond that, where their number is limited
         self._least_price = 0.0
-        self._wire_share = self.silicon.wire_share()
         self._barred = np.tile([0, 0 if complements else np.inf], inputs)
         self._outputs = np.arange(1 if classes == 2 else 0, classes)
         self._random = np.random.default_rng(seed)
@@ -53,7 +59,7 @@ class Booster:
             by_terms, by_area = np.clip(np.square(self._loads(limit)), 0.6, 1.3)
             self.price = max(price, self.price * by_area)
             self.toll = max(price, self.toll * by_terms)
-            self._wire_share = (self._wire_share + self.silicon.wire_share()) / 2
+            self.silicon.update_wire_share()
             batch = samples.batch(self.model(), self._random)
             newcomers = max(20 + 2 * len(self._outputs), len(self.terms) // 4)
             self._sweep(batch, newcomers if remaining else 0, samples.draw_size)
@@ -84,7 +90,7 @@ class Booster:
         if not is_new:
             self.silicon.count(term, weights, -1)
         discount = NEWCOMER_DISCOUNT if is_new else 1.0
-        prices = self.price * self.silicon.literal_costs(self._wire_share)
+        prices = self.price * self.silicon.literal_costs(self._some_term() if is_new else term)
         floor = CHANCE_FIT * self._least_price
         refund = max(0, floor - 2 * self.price)  # for the first literal
         prices = discount * np.maximum(prices, floor) + self._barred
@@ -96,7 +102,10 @@ class Booster:
             rivals = batch.firing(rival)
             if (rival_profit := gains[rivals].sum() - prices[rival].sum()) > profit:
                 term, fired, profit = rival, rivals, rival_profit
-        fixed = self.price * cost.TERM + self._weight_prices()[weights - WEIGHTS[0]].sum()
+        fixed = (
+            self.price * self.silicon.term_cost()
+            + self._weight_prices()[weights - WEIGHTS[0]].sum()
+        )
         if not len(term) or profit <= discount * (fixed + self.toll - refund):
             batch.add(holders, -weights)
             return
@@ -106,6 +115,10 @@ class Booster:
         if weights.any():
             self.terms.append((term, weights))
             self.silicon.count(term, weights, 1)
+
+    def _some_term(self) -> np.ndarray:
+        """A newcomer starts where another term is, since that is where the image varies."""
+        return self.terms[self._random.integers(len(self.terms))][0] if self.terms else NO_TERM
 
     def _reweighed(self, batch: Batch, fired: np.ndarray, weights: np.ndarray) -> np.ndarray:
         prices, outputs = self._weight_prices(), self._outputs

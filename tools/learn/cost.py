@@ -1,16 +1,23 @@
-"""What a term, a literal and a weight cost in silicon, in µm², cheaply enough to ask for each."""
+"""What a term, a literal and a weight cost in silicon, in µm², cheaply enough to ask for each.
+
+The constants are fitted to finished macros. A small macro is as large as its cells. In a large one
+each side must be long enough for the wires that cross the middle, which soon takes more.
+"""
 
 import numpy as np
 
 from modpla.chip.gates import ADDER, INV
 
-UTILISATION = 0.9
-TERM = 3  # columns beside the literals: precharge, keeper and output inverter
-READOUT = 150  # columns for each class: its final adder and its share of the argmax
-# A line with f crosspoints is about sqrt(f * area) long, so the area that wiring alone needs
-# grows as the square of the "spread": the sum of sqrt(f) over the lines.
-WIRING = 1 / 200
-BLEND = 3  # the area is this norm of what the cells need and what the wires need
+COLUMN = 1.05  # µm² for a column of cells, with its share of taps and margins
+TERM = 5  # columns beside the literals: precharge, keeper and output inverter
+READOUT = 30  # columns for each class
+# Microns of side. A line with f crosspoints crosses the chip in proportion to sqrt(f), and each
+# adder's input must reach its class's sum.
+LINE_SIDE, ADDER_SIDE = 0.087, 0.125
+BLEND = 4  # the area is this norm of what the cells need and what the wires need
+MOST_WIRE_SHARE = 0.75
+# A pixel one image's width from the rest of its term costs as much wire as this many new lines.
+DETOUR = 4
 
 
 def adders(weights: np.ndarray) -> np.ndarray:
@@ -20,33 +27,53 @@ def adders(weights: np.ndarray) -> np.ndarray:
 
 
 class Silicon:
-    """A running estimate of a macro's area as terms come and go."""
+    """A running estimate of a macro's area as terms come and go.
 
-    def __init__(self, inputs: int, classes: int) -> None:
-        self.fanout = np.zeros(2 * inputs)  # by literal code
-        self.columns = READOUT * classes if classes > 2 else 0
-        # The plane is a NOR, so it is the uncomplemented literals that need an inverter.
-        self._drivers = np.tile([INV.columns, 0], inputs)
+    Costs are in units of which an adder takes `ADDER.columns`, its wire included.
+    """
+
+    def __init__(self, inputs: int, classes: int, places: np.ndarray | None = None) -> None:
+        """`places` are where the inputs lie in an image, as shares of its sides."""
+        self.wire_share = 0.0  # of an adder's cost
+        self._places = places
+        self._fanout, self._plain_fanout = np.zeros((2, inputs))
+        self._columns, self._adders = READOUT * classes if classes > 2 else 0, 0.0
+        self._adder_side = ADDER_SIDE * (1 - 1 / classes if classes > 2 else 0.3)
 
     def count(self, term: np.ndarray, weights: np.ndarray, times: int) -> None:
-        self.fanout[term] += times
-        self.columns += times * (len(term) + TERM + int(adders(weights).sum()))
+        self._fanout[term >> 1] += times
+        self._plain_fanout[term[term & 1 == 0] >> 1] += times
+        added = int(adders(weights).sum())
+        self._columns += times * (len(term) + TERM + added)
+        self._adders += times * added / ADDER.columns
 
     def area(self) -> float:
-        cells, spread = self._needs()
-        return (cells**BLEND + (WIRING * spread**2) ** BLEND) ** (1 / BLEND)
+        cells, side = self._needs()
+        return (cells**BLEND + side ** (2 * BLEND)) ** (1 / BLEND)
 
-    def wire_share(self) -> float:
-        """How many columns of cells cost as much area as one more unit of spread."""
-        cells, spread = self._needs()
-        tightness = WIRING * spread**2 / max(cells, 1)
-        return 0.5 + 2 * WIRING * spread * UTILISATION * min(tightness, 1.5) ** (BLEND - 1)
+    def update_wire_share(self) -> None:
+        """Move halfway to the share that wires have in the area of one more adder."""
+        cells, side = self._needs()
+        wires = side ** (2 * BLEND - 1) * 2 * ADDER_SIDE
+        share = wires / (wires + cells ** (BLEND - 1) * COLUMN * ADDER.columns + 1)
+        self.wire_share = (self.wire_share + min(share, MOST_WIRE_SHARE)) / 2
 
-    def literal_costs(self, wire_share: float) -> np.ndarray:
-        """Columns for one more crosspoint on each line. Lines in use are the cheap ones."""
-        wire = np.sqrt(self.fanout + 1) - np.sqrt(self.fanout)
-        return 1 + wire_share * wire + self._drivers * (self.fanout == 0)
+    def term_cost(self) -> float:
+        return TERM * (1 - self.wire_share)
+
+    def literal_costs(self, near: np.ndarray) -> np.ndarray:
+        """By literal code, for a term near those literals. Lines in use are the cheap ones."""
+        wire = np.sqrt(self._fanout + 1) - np.sqrt(self._fanout)
+        if self._places is not None and len(near):
+            centre = self._places[:, near >> 1].mean(axis=1, keepdims=True)
+            wire += DETOUR * np.abs(self._places - centre).sum(axis=0) ** 2
+        wire *= (0.05 + self.wire_share) * ADDER.columns * LINE_SIDE / ADDER_SIDE
+        costs = np.repeat(wire + 1 - self.wire_share, 2)
+        # The plane is a NOR, so it is the uncomplemented literals that need an inverter.
+        costs[::2] += (1 - self.wire_share) * INV.columns * (self._plain_fanout == 0)
+        return costs
 
     def _needs(self) -> tuple[float, float]:
-        columns = self.columns + self._drivers[self.fanout > 0].sum()
-        return float(columns) / UTILISATION, float(np.sqrt(self.fanout).sum())
+        columns = self._columns + INV.columns * np.count_nonzero(self._plain_fanout)
+        side = LINE_SIDE * np.sqrt(self._fanout).sum() + self._adder_side * self._adders
+        return COLUMN * columns, float(side)

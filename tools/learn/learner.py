@@ -46,7 +46,7 @@ class Learner:
         class_count: int,
         *,
         jitter: Jitter | None,
-        is_images: bool,
+        places: np.ndarray | None,
         complements: bool,
         threshold_only: bool,
         effort: float,
@@ -56,7 +56,8 @@ class Learner:
         self.method, self.area = "", 0.0  # of what was last learnt
         self._vectors, self._rows = vectors, pack_rows(vectors)
         self._classes, self._class_count = classes, class_count
-        self._jitter, self._is_images, self._complements = jitter, is_images, complements
+        self._jitter, self._places, self._complements = jitter, places, complements
+        self._is_images = places is not None
         self._threshold_only, self._effort, self._progress = threshold_only, effort, progress
         self._random, self._sweeps = np.random.default_rng(seed), count(1)
         fold = folds_of(classes, FOLDS, self._random)
@@ -87,9 +88,9 @@ class Learner:
         self.area, self._chosen = self._area_of(_as_model(solved)), None
         return solved
 
-    def resize(self, limit: Limit) -> Residues:
+    def resize(self, limit: Limit, sweeps: int) -> Residues:
         """Adapt what was learnt to another limit."""
-        return self._finish(self._chosen, limit, 5) if self._chosen else self.learn(limit)
+        return self._finish(self._chosen, limit, sweeps) if self._chosen else self.learn(limit)
 
     def _best_modular(self, limit: Limit) -> tuple[Residues | None, float]:
         fitted, held = self._splits[0]
@@ -178,7 +179,9 @@ class Learner:
 
     def _booster(self) -> Booster:
         seed = int(self._random.integers(2**31))
-        return Booster(self._vectors.shape[1], self._class_count, self._complements, seed)
+        return Booster(
+            self._vectors.shape[1], self._class_count, self._complements, seed, self._places
+        )
 
     def _samples_of(self, chosen: np.ndarray, jitter: Jitter | None) -> Samples:
         return Samples(self._rows, self._classes, chosen, jitter)

@@ -23,7 +23,9 @@ from modpla.tools.progress import Progress, silent
 FEWEST_FOR_HOLDOUT, MOST_HELD_OUT = 50, 5000
 # Terms for each output when no size is asked for. Tables seldom repay more.
 TABLE_TERMS, IMAGE_TERMS, FUNCTION_TERMS = 140, 250, 600
+IMAGE_AREA = 14_000  # and estimated µm² for each class, as the wires of images grow so fast
 MOST_LAYOUTS = 12
+FULL = 0.92  # of the area allowed: enough not to try for more
 
 
 @dataclass(frozen=True)
@@ -171,7 +173,7 @@ class _Task:
                 targets[targets != UNKNOWN] if (targets != UNKNOWN).any() else np.zeros(1, int),
                 len(samples.labels),
                 jitter=self._jitter(vectors),
-                is_images=bool(samples.image_shape),
+                places=self._places(),
                 complements=options.complements,
                 threshold_only=samples.targets.shape[1] > 1,
                 effort=options.effort,
@@ -188,7 +190,7 @@ class _Task:
 
     def fit(self) -> tuple[Network, float | None]:
         budget = self._options.max_area
-        limit = Limit(self._most_terms(), (budget or np.inf) / len(self.learners))
+        limit = Limit(self._most_terms(), self._most_area())
         network = self._network([learner.learn(limit) for learner in self.learners])
         if budget is None:
             return network, None
@@ -200,17 +202,26 @@ class _Task:
             estimate = max(learner.area for learner in self.learners)
             if area <= budget and (best is None or area > best[1]):
                 best = network, area
-            has_room = area < 0.95 * budget and estimate > 0.85 * limit.area and attempt < 3
-            if best and not has_room:
+            wants_no_more = area <= budget and estimate < 0.85 * limit.area
+            if best and (best[1] > FULL * budget or wants_no_more or attempt >= 4):
                 return best
-            if len(network.terms) == 1:
+            if len(network.terms) == 1 and area > budget:
                 break
-            aim = budget * (0.985 - 0.02 * max(0, attempt - 1))
-            limit = limit._replace(area=estimate * aim / area)
-            network = self._network([learner.resize(limit) for learner in self.learners])
+            factor = min(2, budget * (0.975 - 0.02 * max(0, attempt - 1)) / area)
+            limit = limit._replace(area=estimate * factor)
+            sweeps = 5 if 0.9 < factor < 1.05 else 12
+            network = self._network([learner.resize(limit, sweeps) for learner in self.learners])
         raise InputError(
             f"no network fits in {budget:,g} µm²; the smallest tried takes {area:,.0f}"
         )
+
+    def _most_area(self) -> float:
+        """For each learner."""
+        samples, options = self._samples, self._options
+        if options.max_area:
+            return options.max_area / len(self.learners)
+        is_default = samples.image_shape and not options.max_terms
+        return IMAGE_AREA * len(samples.labels) if is_default else np.inf
 
     def _most_terms(self) -> float:
         samples, options = self._samples, self._options
@@ -228,6 +239,12 @@ class _Task:
         if self._samples.image_shape:
             return image_jitter(self._samples.images(), self._encoding)
         return table_jitter(vectors, self._encoding)
+
+    def _places(self) -> np.ndarray | None:
+        if not self._encoding or not (shape := self._samples.image_shape):
+            return None
+        pixels = np.unravel_index([test.column for test in self._encoding.inputs], shape)
+        return np.array(pixels[:2]) / max(shape[:2])
 
     def _network(self, parts: list[Residues]) -> Network:
         samples, whole = self._samples, side_by_side(parts)
