@@ -1,19 +1,25 @@
 """Wire capacitance and resistance, summed over closely spaced cross-sections of the layout."""
 
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import coo_array
 
 from modpla.layout.design import Wires
 from modpla.layout.process import LI, MET1, MET2, MET3, MET4, POLY
 from modpla.layout.transistors import Extracted
 
 STEP = 135  # nm between cross-sections: under the narrowest wire, and no divisor of a pitch
+BAND = 256  # cross-sections worked on at once, which bounds the memory
+FEMTOFARADS = STEP * 1e-6  # of one attofarad for each µm, over one step
 REACH = 2000  # nm; wires further apart do not couple
 FRINGE_REACH = 200  # nm past its edge, within which a wire couples to the layer below
 SMALLEST_COUPLING = 0.03  # fF; anything less counts as capacitance to ground
+
+Capacitors = tuple[NDArray, NDArray, NDArray]  # two nets and the femtofarads between them
 
 
 class Conductor(NamedTuple):
@@ -59,10 +65,8 @@ class Parasitics(NamedTuple):
     def joined(self, first: NDArray, second: NDArray, coupling: NDArray) -> "Parasitics":
         """These parasitics with the given capacitors between nets, one for each pair."""
         count = len(self.grounded)
-        apart = first != second
-        keys = np.minimum(first, second).astype(np.int64) * count + np.maximum(first, second)
-        keys, pair = np.unique(keys[apart], return_inverse=True)
-        pairs, sums = np.stack(np.divmod(keys, count), 1), sum_by(pair, coupling[apart])
+        first, second, sums = _by_pair(first, second, coupling, count)
+        pairs = np.stack([first, second], 1).astype(np.int64)
         small = sums < SMALLEST_COUPLING
         grounded = self.grounded + sum_by(pairs[small].ravel(), sums[small].repeat(2), count)
         return Parasitics(grounded, pairs[~small], sums[~small], self.ohms)
@@ -85,33 +89,54 @@ def extract_parasitics(extracted: Extracted) -> Parasitics:
     count = len(extracted.nets)
     grounded, ohms = np.zeros(count), np.zeros(count)
     couplings = []
-    femtofarads = STEP * 1e-6  # of one attofarad for each µm, over one step
+    layers = [extracted.wires[layer] for layer in STACK]
     for axis in (0, 1):
-        sections = [_section(extracted.wires[layer], axis) for layer in STACK]
-        for (start, end, net), (layer, conductor) in zip(sections, STACK.items(), strict=True):
-            gap = np.minimum(start[1:] - end[:-1], REACH) / 1000
-            # A close neighbour takes over the field that would fringe to ground.
-            openness = np.concatenate([[1], gap * 1000 / REACH, [1]])[: len(net) + 1] ** 0.5
-            own = conductor.fringe * (openness[:-1] + openness[1:])
-            grounded += sum_by(net, own * femtofarads, count)
-            across = end - start < 3 * layer.width
-            ohms += np.bincount(net[across], minlength=count) * (conductor.ohms * STEP / 1000)
-            near = np.flatnonzero(gap < REACH / 1000)
-            sidewall = conductor.sidewall / (gap[near] + conductor.offset)
-            couplings.append((net[near], net[near + 1], sidewall * femtofarads))
-        for (lower, upper), conductor in zip(
-            pairwise(sections), [*STACK.values()][1:], strict=True
-        ):
-            below, above, length = _overlaps(lower, upper)
-            # Both axes see the whole area, so each counts half of it.
-            couplings.append((below, above, conductor.overlap * length / 2000 * femtofarads))
-    first, second, coupling = map(np.concatenate, zip(*couplings, strict=True))
-    return Parasitics.lumped(grounded)._replace(ohms=ohms).joined(first, second, coupling)
+        lines = np.concatenate([wires.boxes[:, axis::2].ravel() for wires in layers]) // STEP
+        for line in range(lines.min(initial=0), lines.max(initial=0) + 1, BAND):
+            sections = [_section(wires, axis, line) for wires in layers]
+            for (start, end, net), (layer, conductor) in zip(sections, STACK.items(), strict=True):
+                # A close neighbour takes over the field that would fringe to ground.
+                openness = np.sqrt((start[1:] - end[:-1]).clip(max=REACH) / REACH)
+                openness = np.concatenate([[1], openness, [1]])[: len(net) + 1]
+                own = conductor.fringe * (openness[:-1] + openness[1:])
+                grounded += sum_by(net, own * FEMTOFARADS, count)
+                across = end - start < 3 * layer.width
+                ohms += np.bincount(net[across], minlength=count) * (conductor.ohms * STEP / 1000)
+            couplings.append(_by_pair(*_concatenated(_couplings(sections)), count))
+    return Parasitics.lumped(grounded)._replace(ohms=ohms).joined(*_concatenated(couplings))
 
 
-def _section(wires: Wires, axis: int) -> Section:
-    boxes, nets = wires.boxes[wires.nets >= 0].astype(np.int64), wires.nets[wires.nets >= 0]
-    box, line = _spread(-(-boxes[:, axis] // STEP), -(-boxes[:, axis + 2] // STEP))
+def _couplings(sections: list[Section]) -> Iterator[Capacitors]:
+    for (start, end, net), conductor in zip(sections, STACK.values(), strict=True):
+        gap = start[1:] - end[:-1]
+        near = np.flatnonzero(gap < REACH)
+        sidewall = conductor.sidewall / (gap[near] / 1000 + conductor.offset)
+        yield net[near], net[near + 1], sidewall * FEMTOFARADS
+    for (lower, upper), conductor in zip(pairwise(sections), [*STACK.values()][1:], strict=True):
+        below, above, length = _overlaps(lower, upper)
+        # Both axes see the whole area, so each counts half of it.
+        yield below, above, conductor.overlap * length / 2000 * FEMTOFARADS
+
+
+def _concatenated(batches: Iterable[Capacitors]) -> Capacitors:
+    first, second, coupling = map(np.concatenate, zip(*batches, strict=True))
+    return first, second, coupling
+
+
+def _by_pair(first: NDArray, second: NDArray, coupling: NDArray, count: int) -> Capacitors:
+    """One capacitor for each pair of different nets."""
+    apart = first != second
+    ends = np.minimum(first, second)[apart], np.maximum(first, second)[apart]
+    sums = coo_array((coupling[apart], ends), shape=(count, count)).tocsr().tocoo()
+    return sums.row, sums.col, sums.data
+
+
+def _section(wires: Wires, axis: int, first_line: int) -> Section:
+    """The wires along a band of section lines."""
+    low, high = (-(-wires.boxes[:, axis::2].T // STEP)).clip(first_line, first_line + BAND)
+    inside = (low < high) & (wires.nets >= 0)
+    boxes, nets = wires.boxes[inside], wires.nets[inside]
+    box, line = _spread(low[inside].astype(np.int64), high[inside].astype(np.int64))
     start, end = (line << 32) + boxes[box, 1 - axis], (line << 32) + boxes[box, 3 - axis]
     order = np.argsort(start)
     start, end = start[order], np.maximum.accumulate(end[order])
