@@ -4,12 +4,21 @@ Numba caches a kernel together with its helpers, but watches only the kernel's o
 editing a helper in another file, touch the kernel's.
 """
 
-from numba import njit
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
-kernel = njit(cache=True, error_model="numpy")
+import numba
+import numpy as np
+
+_compile: Callable[..., Any] = partial(numba.njit, error_model="numpy")
+kernel = _compile(cache=True)
 # Helpers are called by compiled code alone. Leaving out their wrappers halves the compile time.
-_HELPER = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-helper = njit(**_HELPER)
+_helper = partial(_compile, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+helper = _helper()
 # These allocate nothing, so they need not count references to arrays, which is slow.
-tight = njit(_nrt=False, **_HELPER)
-inlined = njit(_nrt=False, forceinline=True, **_HELPER)
+tight = _helper(_nrt=False)
+inlined = _helper(_nrt=False, forceinline=True)
+
+# Numba's int() keeps a field's width and sign, and compiles a function anew for each width.
+widen: Callable[[Any], int] = np.int64  # type: ignore[assignment]

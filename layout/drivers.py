@@ -65,8 +65,12 @@ class _Builder:
         self.nets = [list(instance.nets) for instance in netlist.instances]
         self.spots: list[list[float]] = spots.tolist()
 
-    def drive(self, net: str, source: int | None, direct: list[Sink], inverted: list[Sink], apart: float) -> None:
-        is_clock = any(self.instances[s.instance].cell.inputs[s.pin] == "evaluate" for s in inverted)
+    def drive(
+        self, net: str, source: int | None, direct: list[Sink], inverted: list[Sink], apart: float
+    ) -> None:
+        is_clock = any(
+            self.instances[s.instance].cell.inputs[s.pin] == "evaluate" for s in inverted
+        )
         per_finger = CLOCK_LOAD if is_clock else LINE_LOAD
         groups = self._islands(inverted, apart) if direct and not is_clock else [inverted]
         for group in groups:

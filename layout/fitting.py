@@ -12,20 +12,39 @@ from modpla.layout import cells
 from modpla.layout.design import Netlist, Pin
 from modpla.layout.drivers import with_drivers, without_drivers
 from modpla.layout.floor import Floor
-from modpla.layout.knobs import E
 from modpla.layout.mapping import map_circuit
 from modpla.layout.place.placer import Placement, Schedule, place
 from modpla.layout.route.grid import LARGEST_AREA, LONGEST_SIDE
 from modpla.layout.route.router import Router, Routes
 from modpla.layout.sizing import Needs, Outline, plan_floor
 
-STRIP_LENGTHS = (cells.MOST_LITERALS, 8, 6, 5)
-ATTEMPTS = 40
+# The placer's count of wires across and along, for each track that they turn out to need.
+WIRES_PER_TRACK = 0.82, 0.67
+# How full the coarse routes may be for the router to finish in good time, by area in µm².
+AREAS, ROUTABLE = (4e3, 12e3, 33e3, 130e3), (1.03, 0.97, 0.92, 0.875)
+# Past this ratio of the draft's area to that of its cells, cells are spent to save wire:
+WIRE_LIMITED = 1.3
+SHORTER_STRIPS = (8, 6, 5, 4)
+SPENT_ON_STRIPS = 0.15  # of the area that the cells leave empty
+LOCAL_INVERSION = 40  # microns between loads, past which each inverts its line for itself
+ATTEMPTS = 30
+MOST_MISSES = 4  # floors that lack tracks in a direction in which the outline is fixed
 
 
 class Fit(NamedTuple):
     placement: Placement
     routes: Routes
+
+
+class _Candidate(NamedTuple):
+    placement: Placement
+    router: Router
+
+    def needs(self, needs: Needs, routable: float, damping: float = 1) -> Needs:
+        """With the tracks that would bring the coarse routes to that fullness."""
+        excess = np.array(self.router.fullness) / routable
+        across, along = needs.tracks(self.placement.floor) * excess**damping
+        return replace(needs, across=across, along=along)
 
 
 @dataclass(frozen=True)
@@ -34,88 +53,94 @@ class Job:
     wrap: Callable[[Netlist], Netlist]  # adds whatever lies between the circuit and the ports
     outline: Outline
     fixed_pins: Mapping[str, Pin]
-    effort: float
+    effort: int
     progress: Callable[[str], None]
 
     def fit(self) -> Fit:
         """Raises InputError if the outline is too small."""
-        placement, needs = self._arrange()
-        best, needs = self._settle(placement, needs)
-        # The patient get more tries, each on a smaller floor.
-        for _ in range(int(np.log2(self.effort) * 2)):
-            needs = needs.grown(wires=0.975)
-            floor = plan_floor(needs, self.outline)
-            if floor.area < best.placement.floor.area:
-                placement = self._refine(best.placement, floor)
-                if not placement.is_legal or not (smaller := self._route(self._router(placement), placement)):
-                    break
-                best = smaller
-        return best
+        placement = self._arrange()
+        needs = self._needs(placement.netlist, placement)
+        area = self._floor(needs).routed_area / 1e6
+        routable = float(np.interp(np.log(area), np.log(AREAS), ROUTABLE))
+        routable *= 1 + 0.015 * np.log2(self.effort)
+        # Small circuits can afford to try more floors.
+        tries = min(8000 * self.effort // len(placement.spots), 5 * self.effort**0.5)
+        for _ in range(MOST_MISSES * 2):
+            candidates, needs = self._try_floors(placement, needs, routable, tries)
+            if not candidates:
+                break
+            for placement, router in candidates:
+                self.progress(f"routing {_size(placement.floor)}")
+                if routes := router.finish(self.effort):
+                    return Fit(placement, routes)
+            routable = min(routable, max(router.fullness)) / 1.04
+            needs, tries = candidates[-1].needs(needs, routable).grown(1.02), 0
+        raise self._misfit("its wires need more room")
 
-    def _arrange(self) -> tuple[Placement, Needs]:
+    def _arrange(self) -> Placement:
         """Finds each cell's neighbourhood, and then gives the lines their drivers."""
         self.progress("placing")
-        netlist = self._map(STRIP_LENGTHS[0])
-        packed = self._floor(self._needs(netlist))
-        draft = self._anneal(netlist, packed, Schedule(0.2, 0.01, 200), merged=False)
-        floor = self._floor(self._needs(netlist, draft, E("DR", 0.8)))
-        wired = plan_floor(self._needs(netlist, draft, E("DR", 0.8)), Outline()).area
-        spare = wired / plan_floor(self._needs(netlist), Outline()).area
-        self.progress(f"spare {spare:.2f} {draft.demand.across:.0f} {draft.demand.along:.0f}")
-        # Room that the wires need anyway can hold cells that shorten them.
-        is_loose = spare > E("LOOSE", 1.3)
-        for longest in STRIP_LENGTHS[1:] if is_loose else ():
-            split = self._map(int(E("K", longest)))
-            needs = self._needs(split, draft, E("DR", 0.8) * 0.92)
-            if needs.cell_columns < E("KS", 0.55) * spare * self._needs(self._map(16)).cell_columns:
-                if self._holds(plan_floor(needs.grown(cells=1.15), self.outline)):
-                    netlist, floor = split, self._floor(needs)
-        schedule = Schedule(E("T0", 0.15), E("T1", 0.02), (E("M1L", 4000) if is_loose else E("M1", 1500)) * self.effort)
-        placement = self._anneal(netlist, floor, schedule, is_loose)
+        netlist = self._map(cells.MOST_LITERALS)
+        bare = self._needs(netlist)
+        draft = self._anneal(netlist, self._floor(bare), Schedule(0.2, 0.01, 200), False)
+        wired, packed = (plan_floor(n, Outline()).area for n in (self._needs(netlist, draft), bare))
+        is_wire_limited = wired > WIRE_LIMITED * packed
+        for longest in SHORTER_STRIPS if is_wire_limited else ():
+            split = self._map(longest)
+            needs = self._needs(split)
+            extra = needs.cell_columns / bare.cell_columns - 1
+            has_room = self._holds(plan_floor(needs.grown(1.15), self.outline))
+            if has_room and extra < SPENT_ON_STRIPS * (wired / packed - 1):
+                netlist = split
 
+        # A better placement needs fewer tracks than the draft, the more so where they are many.
+        needs = self._needs(netlist, draft, max((packed / wired) ** 0.2, 0.7))
+        schedule = Schedule(0.15, 0.02, (3500 if is_wire_limited else 1500) * self.effort)
+        placement = self._anneal(netlist, self._floor(needs), schedule, is_wire_limited)
+        apart = LOCAL_INVERSION if is_wire_limited else np.inf
         _, lines = without_drivers(netlist)
-        apart = E("APART", 30) if is_loose else np.inf
         driven, spots = with_drivers(placement.netlist, lines, placement.spots, apart)
-        return replace(placement, netlist=driven, spots=spots), self._needs(driven, placement)
+        return replace(placement, netlist=driven, spots=spots)
 
-    def _settle(self, placement: Placement, needs: Needs) -> tuple[Fit, Needs]:
-        """Resizes the floor until the cells and the wires just fit."""
-        may_shrink, full = 1, E("FULL", 0.9)
+    def _try_floors(
+        self, placement: Placement, needs: Needs, routable: float, tries: float
+    ) -> tuple[list[_Candidate], Needs]:
+        """Resizes the floor until the cells and the coarse routes just fit. Smallest first."""
+        found: list[_Candidate] = []
+        is_fixed = np.array([self.outline.height is not None, self.outline.width is not None])
+        misses = 0
         for attempt in range(ATTEMPTS):
             floor = self._floor(needs)
-            refined = self._refine(placement, floor, attempt)
-            if not refined.is_legal:
-                self.progress("illegal")
-                needs = needs.grown(cells=1.01 + attempt / 200)
-                continue
-            placement, router = refined, self._router(refined)
-            across, along = np.multiply(needs.tracks(floor), router.fullness) / full
-            self.progress(f"est {refined.demand.across:.0f} {refined.demand.along:.0f} full {np.round(router.fullness, 3)} HU {refined.demand.across / across:.2f} VU {refined.demand.along / along:.2f} rows {floor.rows} ch {sum(floor.channels)} cells {needs.cell_columns:.0f}")
-            needs = replace(needs, across=across, along=along)
-            if may_shrink and plan_floor(needs, self.outline).area < 0.95 * floor.area:
-                may_shrink -= 1
-                continue
-            may_shrink = 0
-            if E("SAVE", 0):
-                raise KeyError(placement)
-            if max(router.fullness) < full * 1.03:
-                if fit := self._route(router, placement):
-                    return fit, needs
-                full = min(full, max(router.fullness)) / 1.04
-                needs = replace(needs, across=across, along=along).grown(cells=1.02, wires=E("FULL", 0.9) / full)
-            if plan_floor(needs, self.outline) == floor and self.outline.width and self.outline.height:
+            if misses >= MOST_MISSES or (
+                found and found[0].placement.floor.area < 1.015 * floor.area
+            ):
                 break
-        raise self._misfit("its wires need more room")
+            refined = self._refine(placement, floor, 500 if attempt else 1000)
+            if not refined.is_legal:
+                needs = needs.grown(1.01 + attempt / 200)
+                continue
+            placement = refined
+            router = Router(placement.netlist, placement.sites, floor, self.fixed_pins)
+            candidate, excess = _Candidate(placement, router), np.array(router.fullness) / routable
+            # On a new floor the placement changes too, which makes up for part of the excess.
+            needs = candidate.needs(needs, routable, damping=0.7)
+            if excess.max() < 1.03 and excess.mean() < 1.015:
+                found.insert(0, candidate)
+            else:
+                misses += int(np.digitize((excess * is_fixed).max(), (1, 1.15, 1.2, 1.3)))
+            if found and attempt + 1 >= tries + (excess.max() < 0.93):
+                break
+        return found, needs
 
     def _map(self, longest_strip: int) -> Netlist:
         return self.wrap(map_circuit(self.circuit, longest_strip))
 
-    def _needs(self, netlist: Netlist, like: Placement | None = None, scale: float = 1) -> Needs:
+    def _needs(self, netlist: Netlist, like: Placement | None = None, share: float = 1) -> Needs:
         needs = Needs.of(netlist, len({*netlist.inputs, *netlist.outputs} - self.fixed_pins.keys()))
         if like is None:
             return needs
-        across, along = like.demand.across / E("HU", 0.8), like.demand.along / E("VU", 0.66)
-        return replace(needs, across=across * scale, along=along * scale)
+        across, along = np.divide((like.demand.across, like.demand.along), WIRES_PER_TRACK) * share
+        return replace(needs, across=across, along=along)
 
     def _holds(self, floor: Floor) -> bool:
         width, height = self.outline.width or floor.width, self.outline.height or floor.height
@@ -135,23 +160,19 @@ class Job:
     def _misfit(self, reason: str) -> InputError:
         return InputError(f"{self.circuit.name} does not fit the outline: {reason}")
 
-    def _anneal(self, netlist: Netlist, floor: Floor, schedule: Schedule, merged: bool) -> Placement:
+    def _anneal(self, netlist: Netlist, floor: Floor, schedule: Schedule, merge: bool) -> Placement:
+        """From scratch and without drivers. With `merge`, a line and its complement are one net."""
         core, lines = without_drivers(netlist)
         spots = np.random.default_rng(0).random((len(core.instances), 2))
-        return place(self.circuit, core, floor, spots, self.fixed_pins, schedule, lines if merged else {})
+        merged = lines if merge else {}
+        return place(self.circuit, core, floor, spots, self.fixed_pins, schedule, merged)
 
-    def _refine(self, placement: Placement, floor: Floor, attempt: int = 1) -> Placement:
-        self.progress(f"placing on {_size(floor)} {floor.area / 1e6:.0f}")
-        schedule = Schedule(E("T2", 0.025), None, (E("M3", 500) if attempt else E("M2", 1000)) * self.effort)
-        return place(placement.circuit, placement.netlist, floor, placement.spots, self.fixed_pins, schedule, {})
-
-    def _router(self, placement: Placement) -> Router:
-        return Router(placement.netlist, placement.sites, placement.floor, self.fixed_pins)
-
-    def _route(self, router: Router, placement: Placement) -> Fit | None:
-        self.progress("routing")
-        routes = router.finish(self.effort)
-        return routes and Fit(placement, routes)
+    def _refine(self, start: Placement, floor: Floor, moves: int) -> Placement:
+        self.progress(f"placing on {_size(floor)}")
+        schedule = Schedule(0.03, None, moves * self.effort)
+        return place(
+            start.circuit, start.netlist, floor, start.spots, self.fixed_pins, schedule, {}
+        )
 
 
 def _size(floor: Floor) -> str:

@@ -56,7 +56,7 @@ def write_cell_gds(cell: Cell, path: str | Path) -> None:
 
 
 def _with_well(cell: Cell) -> list[frame.Shape]:
-    """Magic tells NMOS from PMOS one cell at a time, so each repeats its row's well and implants."""
+    """Magic tells NMOS from PMOS one cell at a time, so each has its row's well and implants."""
     width = cell.columns * frame.PITCH
     return [*cell.shapes, *frame.implants(0, width), frame.well(0, width)]
 

@@ -78,7 +78,7 @@ def _assemble(fit: Fit, fixed_pins: Mapping[str, Pin]) -> Macro:
     netlist, drawing = routes.netlist, Drawing(routes, fixed_pins)
     in_netlist = (net for instance in netlist.instances for net in instance.nets)
     nets = dict.fromkeys([*routes.names, process.POWER, process.GROUND, *in_netlist, *fixed_pins])
-    number = {net: i for i, net in enumerate(nets)}
+    number: dict[str | None, int] = {net: i for i, net in enumerate(nets)}
     shapes = [*row_shapes(floor), *grid.shapes]
     shapes += [(name, (layer, box)) for name, layer, box in fixed_pins.values()]
     for x, y, net in drawing.diodes:

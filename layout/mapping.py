@@ -36,7 +36,9 @@ def map_circuit(circuit: Circuit, longest_strip: int = cells.MOST_LITERALS) -> N
     for strips in plan_strips(circuit, longest_strip):
         if len(strips) > 1:
             numbered = enumerate(strips, len(instances))
-            swaps.append(tuple((i, pin) for i, strip in numbered for pin in range(strip.own_inputs)))
+            swaps.append(
+                tuple((i, pin) for i, strip in numbered for pin in range(strip.own_inputs))
+            )
         for strip in strips:
             nets = (*map(against, strip.inputs), complement(CLOCK), net(strip.miss))
             instances.append(Instance(cells.strip(len(strip.inputs)), nets, Region.PLANE))

@@ -44,12 +44,18 @@ def plan_strips(circuit: Circuit, longest: int = MOST_LITERALS) -> list[list[Str
     return rows
 
 
-def _split(inputs: list[Literal | int], miss: int, longest: int, spare: Iterator[int]) -> list[Strip]:
+def _split(
+    inputs: list[Literal | int], miss: int, longest: int, spare: Iterator[int]
+) -> list[Strip]:
     """A binary tree of strips that share out the inputs evenly. Strip i feeds strip i // 2."""
     strips = 1 if len(inputs) <= longest else -(-len(inputs) // min(longest, MOST_LITERALS - 2))
     misses = [miss, *islice(spare, strips - 1)]
     return [
-        Strip((*inputs[i::strips], *misses[max(2 * i, 1) : 2 * i + 2]), misses[i], len(inputs[i::strips]))
+        Strip(
+            (*inputs[i::strips], *misses[max(2 * i, 1) : 2 * i + 2]),
+            misses[i],
+            len(inputs[i::strips]),
+        )
         for i in range(strips)
     ]
 

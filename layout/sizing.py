@@ -13,7 +13,6 @@ import numpy as np
 from modpla.layout.design import Box, Netlist
 from modpla.layout.floor import TIGHT_MARGINS, Floor, channel_height
 from modpla.layout.frame import HEIGHT, PITCH, TRACK_PITCH
-from modpla.layout.knobs import E
 from modpla.layout.route.grid import THICK_PITCH
 
 # The tracks that pass a column, a row, and a track of a channel.
@@ -22,6 +21,7 @@ ROW_TRACKS = HEIGHT / THICK_PITCH
 CHANNEL_TRACKS = 2 + TRACK_PITCH / THICK_PITCH
 OPEN_MET1_TRACKS = 2.0  # that also pass a row, where no gate lies
 FULLEST_ROW = 0.98
+LOOSENING = 0.07  # the most spare rows, as a share
 EDGE_USE = 0.85
 NARROWEST_CHANNEL = 3  # tracks
 NARROWEST = 12  # columns
@@ -51,14 +51,9 @@ class Needs:
         gates = sum(i.cell.columns for i in netlist.instances if "evaluate" not in i.cell.inputs)
         return Needs(sum(columns), gates, max(columns), ports)
 
-    def grown(self, cells: float = 1, wires: float = 1) -> "Needs":
-        return replace(
-            self,
-            cell_columns=self.cell_columns * cells,
-            ports=self.ports * max(wires, 1),
-            across=self.across * wires,
-            along=self.along * wires,
-        )
+    def grown(self, factor: float) -> "Needs":
+        """With more room for cells and ports."""
+        return replace(self, cell_columns=self.cell_columns * factor, ports=self.ports * factor)
 
     def tracks(self, floor: Floor) -> tuple[float, float]:
         """Those that a floor offers, across and along."""
@@ -77,9 +72,7 @@ def plan_floor(needs: Needs, outline: Outline) -> Floor:
     least = max(narrowest, ceil(needs.along / COLUMN_TRACKS))
     if outline.height is not None:
         floor = _floor(needs, least, outline)
-        while floor.height > outline.height and floor.rows > 1:
-            if _lowered(floor, needs, outline).rows == 1 or _fewest_rows(needs, floor.columns) == 1:
-                break
+        while floor.height > outline.height and _fewest_rows(needs, floor.columns) > 1:
             floor = _floor(needs, ceil(floor.columns * 1.01), outline)
         return _framed(_lowered(floor, needs, outline), outline)
     square = max(sqrt(needs.cell_columns * HEIGHT / PITCH), needs.ports / 3.5, least)
@@ -105,8 +98,8 @@ def _floor(needs: Needs, columns: int, outline: Outline) -> Floor:
         return max(ceil((needs.across - offered) / CHANNEL_TRACKS), 0)
 
     # Where wires need the height anyway, some of it goes to looser rows, whose pins crowd less.
-    loosening = E("LO", 0.2) * lacking(rows) * TRACK_PITCH / HEIGHT
-    rows = max(rows, fewest + int(min(loosening, E("LM", 0.25) * fewest)), 1 + (lacking(rows) > 0))
+    loosening = 0.7 * lacking(rows) * TRACK_PITCH / HEIGHT
+    rows = max(rows, fewest + int(min(loosening, LOOSENING * fewest)), 1 + (lacking(rows) > 0))
     return Floor(columns, rows, _channels(lacking(rows), rows - 1), outline.margins)
 
 
@@ -115,8 +108,10 @@ def _channels(tracks: int, gaps: int) -> tuple[int, ...]:
     channels = [0] * gaps
     count = min(gaps, ceil(tracks / NARROWEST_CHANNEL))
     if count == gaps:
-        shares = np.cumsum(1 + E("DOME", 1.0) * np.sin(np.pi * (np.arange(gaps) + 0.5) / max(gaps, 1)))
-        return tuple(np.diff(np.round(shares / shares[-1:] * tracks), prepend=0).astype(int).tolist())
+        shares = np.cumsum(1 + np.sin(np.pi * (np.arange(gaps) + 0.5) / max(gaps, 1)))
+        return tuple(
+            np.diff(np.round(shares / shares[-1:] * tracks), prepend=0).astype(int).tolist()
+        )
     for channel in range(count):
         share = (channel + 0.5) / count
         gap = int((0.75 * share + 0.25 * np.arccos(1 - 2 * share) / np.pi) * gaps)

@@ -10,7 +10,7 @@ from enum import Enum
 
 from modpla.layout import frame, process
 from modpla.layout.design import Access, Box, Cell, Transistor
-from modpla.layout.frame import DIFF_BOTTOM, DIFF_TOP, HEIGHT, PITCH, TRACKS, centred
+from modpla.layout.frame import DIFF_BOTTOM, HEIGHT, PITCH, TRACKS, centred
 from modpla.layout.process import DIFF, LI, LICON, MCON, MET1, MET2, NPC, POLY, VIA1, Layer
 
 RAIL, NO_CONTACT = "0", "-"

@@ -60,7 +60,9 @@ def _move_pin(
     state: State, log: np.ndarray, entry: int, pin: int, segment: int, column: int
 ) -> float:
     cell, offset = state.cells[state.pins[pin].cell], state.pins[pin].offset
-    x = state.xs[min(column + (cell.width - offset if cell.mirrored else offset), len(state.xs) - 1)]
+    x = state.xs[
+        min(column + (cell.width - offset if cell.mirrored else offset), len(state.xs) - 1)
+    ]
     y = state.ys[state.segments[segment].row]
     edge = min(x, y, state.xs[-1] - x, state.ys[-1] - y)
     return move_stop(state.stops, state.nets, log, entry, state.pins[pin].stop, x, y, edge)

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modpla.layout.knobs import E
 from modpla.layout.place.anneal import State
 
 BINS = 12  # along each side
+TOLL = 0.8  # on a micron of wire, where wires are as dense as on average
 
 
 class Demand(NamedTuple):
@@ -55,7 +55,7 @@ def levy_tolls(state: State) -> None:
     crowding = sum(wires / (wires.mean() + 1) for wires in measure_demand(state)) / 2
     up, along = map(_blend, state.toll.shape)
     tolls = np.einsum("rx,cx->rc", np.einsum("ry,yx->rx", up, crowding), along)
-    state.toll[:] += 0.4 * (E("TOLL", 0.8) * tolls - state.toll)
+    state.toll[:] += 0.4 * (TOLL * tolls - state.toll)
     state.cells["share"] = _wire_shares(state)
 
 

@@ -11,7 +11,6 @@ from modpla.chip.circuit import Circuit
 from modpla.layout.design import Box, Netlist, Pin, Site
 from modpla.layout.floor import Floor
 from modpla.layout.frame import HEIGHT, PITCH
-from modpla.layout.knobs import E
 from modpla.layout.place import anneal
 from modpla.layout.place.demand import Demand, levy_tolls, measure_demand
 from modpla.layout.place.tables import tabulate
@@ -72,8 +71,8 @@ def place(
     for step, temperature in enumerate(np.geomspace(max(hot, cold), cold, TEMPERATURES).tolist()):
         if step % 2 == 0:
             levy_tolls(state)
-        overflow_price = E("OP", 3.0) * is_final * (step / TEMPERATURES) ** 2
-        reach, stiffness = E("RE", 4) * temperature + 2, 0.03 * (temperature + 1)
+        overflow_price = 3.0 * is_final * (step / TEMPERATURES) ** 2
+        reach, stiffness = 4 * temperature + 2, 0.025 * (temperature + 1)
         climate = anneal.Climate(temperature, reach, stiffness, overflow_price, spare)
         for sweep in range(SWEEPS):
             anneal.sweep(state, moves, climate, step * SWEEPS + sweep)
@@ -114,7 +113,9 @@ def _rewired(
     circuit: Circuit, netlist: Netlist, state: anneal.State, names: list[str]
 ) -> tuple[Circuit, Netlist]:
     signals, first_pins = state.pins["signal"].tolist(), state.cells["first_pin"].tolist()
-    swapped = {pin: signals[first_pins[pin.gate] + pin.position] for pins in circuit.swaps for pin in pins}
+    swapped = {
+        pin: signals[first_pins[pin.gate] + pin.position] for pins in circuit.swaps for pin in pins
+    }
     nets = [names[net] for net in state.pins["net"].tolist()]
     connections = (nets[first:end] for first, end in state.cells[["first_pin", "end_pin"]].tolist())
     return circuit.rewired(swapped), netlist.reconnected(connections)

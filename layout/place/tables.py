@@ -39,7 +39,9 @@ def tabulate(
     for gate, first in zip(circuit.gates, cells["first_pin"].tolist(), strict=False):
         pins["signal"][first : first + len(gate.inputs)] = gate.inputs
 
-    tour_of = np.array([numbers.setdefault(lines.get(net, net), len(numbers)) for net in [*numbers]])
+    tour_of = np.array(
+        [numbers.setdefault(lines.get(net, net), len(numbers)) for net in [*numbers]]
+    )
     anchors = {numbers[name]: pin for name, pin in fixed_pins.items() if name in numbers}
     stops, nets = _tours(pins, tour_of[pins["net"]], anchors, floor)
     for port in {*netlist.inputs, *netlist.outputs} & numbers.keys() - fixed_pins.keys():

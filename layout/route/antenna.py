@@ -25,12 +25,14 @@ RELIEF = min(
     for layer in process.CONDUCTORS[MET1:]
 )
 # A stretch of wire on one level, or a terminal. `parent` joins runs into pieces.
-RUN = np.dtype([("level", "i4"), ("parent", "i4"), ("needs", "f4"), ("gates", "f4"), ("drains", "f4")])
+RUN = np.dtype(
+    [("level", "i4"), ("parent", "i4"), ("needs", "f4"), ("gates", "f4"), ("drains", "f4")]
+)
 
 
 @helper
 def find_antenna(graph: Graph, tree: Tree) -> tuple[int, np.ndarray]:
-    """Returns the lowest level at which a net is faulty, or -1, and the nodes that a diode may join.
+    """The lowest level at which a net is faulty, or -1, and the nodes that a diode may join.
 
     There are none if diffusion drains the fault already. The net's claims must be flagged.
     """
@@ -85,7 +87,9 @@ def _root(runs: np.ndarray, run: int) -> int:
 
 
 @helper
-def _runs(graph: Graph, tree: Tree, claims: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _runs(
+    graph: Graph, tree: Tree, claims: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The net's runs, the run of each claim, and the pairs of runs that vias join."""
     nodes, joints = graph.nodes, tree.joints
     for node in claims:

@@ -1,7 +1,7 @@
 """Routes all nets on a coarse grid of bins first.
 
 That spreads the wires evenly, shows at little cost whether they will fit, and leaves each
-connection a corridor for the fine search.
+connection a corridor for the fine search. A ring of bins around the floor stands for the outside.
 """
 
 import heapq
@@ -9,16 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modpla.layout.compiled import helper, kernel
-from modpla.layout.route import grid
-from modpla.layout.route.terminals import EDGE_GROUP, Terminals
+from modpla.layout.compiled import helper, kernel, tight
+from modpla.layout.route.bins import ACROSS, ALONG, BIN_SHIFT
+from modpla.layout.route.terminals import EDGE_GROUP
 
-import os
-E = lambda k, v: float(os.environ.get(k, v))
-BIN_SHIFT = 7  # from a node's coordinates to its bin's
-BIN = grid.UNIT << BIN_SHIFT
-OUTSIDE = -1  # in place of a bin: anywhere on the ring of bins around the floor
-ACROSS, ALONG = 0, 1
+OUTSIDE = -1  # in place of a bin: anywhere on the ring
+PASSES = 6
+EASY = 0.75  # the fullness at which a step costs double
+CROSSING = 0.25  # how much the other direction's fullness counts, since turns need both
+BEND = 0.3  # steps
 
 
 class Guides(NamedTuple):
@@ -27,149 +26,129 @@ class Guides(NamedTuple):
     wants: np.ndarray
     starts: np.ndarray  # of each corridor in `bins`
     bins: np.ndarray
-    supply: np.ndarray  # the tracks that lead from each bin to the right, and upwards
+    fullness: tuple[float, float]  # across and along, where tracks are scarcest
+
+
+class _Grid(NamedTuple):
+    """By direction and bin: the step from that bin to the right, or upwards."""
+
+    supply: np.ndarray
     used: np.ndarray
-
-    def fullness(self, direction: int) -> float:
-        """The share of tracks in use in the fuller bins, each beside its neighbours."""
-        from scipy.ndimage import uniform_filter
-        used, supply = (uniform_filter(a[direction, 1:-1, 1:-1], 3, mode="constant") for a in (self.used, self.supply))
-        return float(np.percentile(used / np.maximum(supply, 1), 95))
+    prices: np.ndarray
+    stride: int
 
 
-def plan_guides(nodes, planes, table: Terminals, starts, wanted) -> Guides:
-    supply = _supply(nodes, planes, table)
-    groups = table.groups[wanted]
-    x, y = ((groups[a] + groups[b] >> BIN_SHIFT + 1) + 1 for a, b in (("left", "right"), ("bottom", "top")))
-    targets = np.where(wanted == EDGE_GROUP, OUTSIDE, np.minimum(y, supply.shape[1] - 2) * supply.shape[2] + np.minimum(x, supply.shape[2] - 2))
+def plan_guides(
+    supply: np.ndarray, groups: np.ndarray, starts: np.ndarray, wanted: np.ndarray
+) -> Guides:
+    """`wanted` lists the groups that each net must reach, from its place in `starts` on."""
+    _, height, width = supply.shape
+    boxes = groups[wanted]
+    x = np.minimum((boxes["left"] + boxes["right"]) // 2 >> BIN_SHIFT, width - 3) + 1
+    y = np.minimum((boxes["bottom"] + boxes["top"]) // 2 >> BIN_SHIFT, height - 3) + 1
+    targets = np.where(wanted == EDGE_GROUP, OUTSIDE, y * width + x).astype(np.int64)
     used = np.zeros_like(supply)
-    flat = (2, -1)
-    return Guides(*_spread(supply.reshape(flat), used.reshape(flat), supply.shape[2], starts, targets, int(E("GP", 6)), E("GF", 0.75)), supply, used)
+    grid = _Grid(supply.reshape(2, -1), used.reshape(2, -1), np.ones((2, height * width)), width)
+    wants, ends, bins = _route_nets(grid, starts, targets)
+    shares = _neighbourhoods(used) / np.maximum(_neighbourhoods(supply), 1)
+    across, along = np.percentile(shares, 95, axis=(1, 2)).tolist()
+    return Guides(wants, ends, bins, (across, along))
 
 
-def _supply(nodes, planes, table: Terminals) -> np.ndarray:
-    inner = nodes[: planes[-1].end]
-    width, height = (int(inner[axis].max()) + 1 for axis in "xy")
-    shape = (height >> BIN_SHIFT) + 3, (width >> BIN_SHIFT) + 3
-    supply = np.zeros((2, *shape), np.float32)
-
-    def count(some: np.ndarray, weights=None) -> np.ndarray:
-        bins = ((some["y"] >> BIN_SHIFT).astype(int) + 1) * shape[1] + (some["x"] >> BIN_SHIFT) + 1
-        return np.bincount(bins, weights, shape[0] * shape[1]).reshape(shape)
-
-    for level, plane in enumerate(planes):
-        here = plane.view(nodes)
-        is_open = (here["flags"] & (grid.NEXT | grid.RESERVED)) == grid.NEXT
-        lengths = is_open * np.diff(plane.stops, append=plane.stops[-1]) / BIN
-        if level == grid.MET1:
-            # What the cells leave of met1 comes in short pieces.
-            lengths *= np.where(np.isin(plane.tracks, planes[grid.LI].tracks), 1, E("M1U", 0.6))[:, None]
-        supply[ACROSS if plane.is_horizontal else ALONG] += count(here.ravel(), lengths.ravel())
-    firsts = table.accesses[table.terminals["start"]]
-    pins = count(nodes[firsts["node"][table.terminals["instance"] >= 0]])
-    supply[ACROSS] -= pins * E("PH", 0.25)
-    supply[ALONG] -= pins * E("PV", 0.3)
-    # The last bins are cut short, and so are their tracks.
-    supply[ACROSS, :, -2] *= BIN / (width * grid.UNIT % BIN + grid.UNIT)
-    supply[ALONG, -2] *= BIN / (height * grid.UNIT % BIN + grid.UNIT)
-    supply[:, 1:-1, 1:-1] = supply[:, 1:-1, 1:-1].clip(0.5, None)
-    supply[ACROSS, :, :-3] = (supply[ACROSS, :, :-3] + supply[ACROSS, :, 1:-2]) / 2
-    supply[ALONG, :-3] = (supply[ALONG, :-3] + supply[ALONG, 1:-2]) / 2
-
-    ports = firsts[table.terminals["group"] == EDGE_GROUP]
-    for side, level, axis, at_origin in (
-        (supply[ACROSS, :, 0], grid.MET3, "x", True),
-        (supply[ACROSS, :, -2], grid.MET3, "x", False),
-        (supply[ALONG, 0], grid.MET2, "y", True),
-        (supply[ALONG, -2], grid.MET2, "y", False),
-    ):
-        here = ports[(ports["level"] == level) & ((ports[axis] == 0) == at_origin)]
-        side[:] = count(nodes[here["node"]]).sum(axis=1 if axis == "x" else 0)
-    return supply
+def _neighbourhoods(tracks: np.ndarray) -> np.ndarray:
+    """The mean of each inner bin and those around it."""
+    padded = np.pad(tracks[:, 1:-1, 1:-1], ((0, 0), (1, 1), (1, 1)))
+    return np.lib.stride_tricks.sliding_window_view(padded, (3, 3), (1, 2)).mean(axis=(3, 4))
 
 
-@helper
-def _use(supply, used, prices, stride, path, change, full) -> None:
+@tight
+def _use(grid: _Grid, path: np.ndarray, change: int) -> float:
+    """Takes up a path's tracks, or gives them back. Returns its price before that."""
+    price = 0.0
     for i in range(len(path) - 1):
         low = min(path[i], path[i + 1])
-        direction = int(abs(path[i] - path[i + 1]) == stride)
-        used[direction, low] += change
-        prices[direction, low] = 1 + ((used[direction, low] + 1) / supply[direction, low] / full) ** 8
-
-
-@helper
-def _price(prices, stride, paths) -> float:
-    total = 0.0
-    for path in paths:
-        for i in range(len(path) - 1):
-            total += prices[int(abs(path[i] - path[i + 1]) == stride), min(path[i], path[i + 1])]
-    return total
+        direction = ALONG if abs(path[i] - path[i + 1]) == grid.stride else ACROSS
+        price += grid.prices[direction, low]
+        grid.used[direction, low] += change
+        for way in range(2 if change else 0):
+            own = (grid.used[way, low] + 1) / max(grid.supply[way, low], 0.5)
+            other = min(grid.used[1 - way, low] / max(grid.supply[1 - way, low], 0.5), 1)
+            grid.prices[way, low] = 1 + (((1 - CROSSING) * own + CROSSING * other) / EASY) ** 8
+    return price
 
 
 @kernel
-def _spread(supply, used, stride, starts, targets, passes, full):
-    size = supply.shape[1]
-    prices = np.ones_like(supply)
-    costs, origins, seen = np.zeros(size), np.zeros(size, np.int32), np.full(size, -1)
-    waiting = np.zeros(size + 1, np.int32)  # by bin, and last for the outside
-    paths = [np.empty(0, np.int32) for _ in targets]
-    wants = np.arange(len(targets))
+def _route_nets(
+    grid: _Grid, starts: np.ndarray, targets: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each net in turn grows a new tree, and keeps it if that is cheaper than its old one."""
+    size = grid.supply.shape[1]
+    costs, origins = np.full(size, np.inf), np.zeros(size, np.int64)
+    waiting = np.zeros(size + 1, np.int64)
+    paths, wants = [np.empty(0, np.int64) for _ in targets], np.arange(len(targets))
     np.random.seed(0)
-    stamp = 0
-    for turn in range(passes):
+    for turn in range(PASSES):
         for net in np.random.permutation(len(starts) - 1):
             first, end = starts[net], starts[net + 1]
             for i in range(first, end):
-                _use(supply, used, prices, stride, paths[i], -1, full)
-                waiting[targets[wants[i]]] += 1
-            kept_paths, kept_wants = paths[first:end], wants[first:end].copy()
-            root = first + np.random.randint(end - first)
-            if targets[wants[root]] == OUTSIDE:
-                root = first + (root - first + 1) % (end - first)
-            start = targets[wants[root]]
-            stamp += 1
-            costs[start], origins[start], seen[start] = 0, -1, stamp
-            heap = [(0.0, np.int64(start))]
-            made = first
-            while made < end:
-                cost, here = heapq.heappop(heap)
-                if cost > costs[here]:
-                    continue
-                is_outside = here < stride or here >= size - stride or (here + 1) % stride < 2
-                target = OUTSIDE if is_outside else here
-                if waiting[target]:
-                    waiting[target] -= 1
-                    for i in range(made, end):
-                        if targets[wants[i]] == target:
-                            wants[made], wants[i] = wants[i], wants[made]
-                            break
-                    path = [np.int32(here)]
-                    while origins[path[-1]] >= 0:
-                        path.append(origins[path[-1]])
-                    for step in path[: max(len(path) - 1, 1)]:
-                        costs[step], origins[step] = 0, -1
-                        heapq.heappush(heap, (0.0, np.int64(step)))
-                    paths[made] = np.array(path)
-                    made += 1
-                    continue
-                if is_outside:
-                    continue
-                for direction, step in ((0, 1), (0, -1), (1, stride), (1, -stride)):
-                    there, low = here + step, min(here, here + step)
-                    total = cost + prices[direction, low]
-                    if origins[here] >= 0 and here - origins[here] != step:
-                        total += 0.3
-                    if supply[direction, low] > 0 and (seen[there] != stamp or total < costs[there]):
-                        costs[there], origins[there], seen[there] = total, here, stamp
-                        heapq.heappush(heap, (total, there))
-            if turn and _price(prices, stride, kept_paths) < _price(prices, stride, paths[first:end]):
-                wants[first:end] = kept_wants
-                for i in range(first, end):
-                    paths[i] = kept_paths[i - first]
+                _use(grid, paths[i], -1)
+            order = wants[first:end].copy()
+            tree, saving = _grow(grid, targets, order, costs, origins, waiting), 0.0
             for i in range(first, end):
-                _use(supply, used, prices, stride, paths[i], 1, full)
+                saving += _use(grid, paths[i], 0) - _use(grid, tree[i - first], 0)
+            for i in range(first, end):
+                if turn == 0 or saving >= 0:
+                    paths[i], wants[i] = tree[i - first], order[i - first]
+                _use(grid, paths[i], 1)
     ends = np.cumsum(np.array([0] + [len(path) for path in paths]))
-    bins = np.empty(ends[-1], np.int32)
-    for i, path in enumerate(paths):
-        bins[ends[i] : ends[i + 1]] = path
-    return wants, ends, bins
+    return wants, ends, np.array([place for path in paths for place in path])
+
+
+@helper
+def _grow(
+    grid: _Grid,
+    targets: np.ndarray,
+    order: np.ndarray,
+    costs: np.ndarray,
+    origins: np.ndarray,
+    waiting: np.ndarray,
+) -> list[np.ndarray]:
+    """Joins the wants in `order`, nearest first, and sorts them so. The rest is scratch space."""
+    for want in order:
+        waiting[targets[want]] += 1
+    root = np.random.randint(len(order))
+    start = targets[order[root - (targets[order[root]] == OUTSIDE)]]
+    costs[start], origins[start] = 0, -1
+    heap, seen, stride = [(0.0, start)], [start], grid.stride
+    paths: list[np.ndarray] = []
+    while len(paths) < len(order):
+        cost, here = heapq.heappop(heap)
+        if cost > costs[here]:
+            continue
+        is_outside = here < stride or here >= len(costs) - stride or (here + 1) % stride < 2
+        target = OUTSIDE if is_outside else here
+        if waiting[target]:
+            waiting[target] -= 1
+            made = found = len(paths)
+            while targets[order[found]] != target:
+                found += 1
+            order[made], order[found] = order[found], order[made]
+            path = [here]
+            while origins[path[-1]] >= 0:
+                path.append(origins[path[-1]])
+            for place in path[: max(len(path) - 1, 1)]:
+                costs[place], origins[place] = 0, -1
+                heapq.heappush(heap, (0.0, place))
+            paths.append(np.array(path))
+        elif not is_outside:
+            for direction, step in ((ACROSS, 1), (ACROSS, -1), (ALONG, stride), (ALONG, -stride)):
+                there, low = here + step, min(here, here + step)
+                total = cost + grid.prices[direction, low]
+                total += BEND * (origins[here] >= 0 and here - origins[here] != step)
+                if grid.supply[direction, low] > 0 and total < costs[there]:
+                    costs[there], origins[there] = total, here
+                    heapq.heappush(heap, (total, there))
+                    seen.append(there)
+    for place in seen:
+        costs[place] = np.inf
+    return paths

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba.typed import List
 
-from modpla.layout.compiled import helper, inlined, kernel, tight
+from modpla.layout.compiled import helper, inlined, kernel, tight, widen
 from modpla.layout.route.antenna import find_antenna
 from modpla.layout.route.grid import ADRIFT, CLAIMED, MET4, REACHED, TERMINAL
 from modpla.layout.route.search import (
@@ -34,7 +34,10 @@ from modpla.layout.route.tree import (
 )
 
 WALLED_IN = -1  # in place of a count of conflicts: no path leads to some terminal
-NO_NET, EVERY_NET, REPAIRED_NETS = range(3)  # whose antennas a turn drains
+# Until the routes have calmed down, most diodes would be placed in vain.
+ANTENNA_TURN = 6
+HISTORY_STEP = 0.15
+STRAYING = 0.15  # the price of a node beside its corridor
 SCRATCH = 32  # more than the accesses of any terminal, and the steps from any node
 ANTENNA_AVERSION = 1.5  # makes a level dearer to a net whose antenna no diode cures
 
@@ -47,26 +50,33 @@ class Nets(NamedTuple):
     is_faulty: np.ndarray  # not routed yet, or to be routed afresh
     corridor_starts: np.ndarray  # for each want
     corridors: np.ndarray
+    is_suspect: np.ndarray  # may share a node
+    owners: np.ndarray  # for each node, the XOR of the nets that claim it
     edges: List
     claims: List
 
 
 @kernel
-def repair_nets(graph: Graph, tree: Tree, nets: Nets, order: np.ndarray, depth: int, antennas: int) -> int:
+def repair_nets(
+    graph: Graph, tree: Tree, nets: Nets, order: np.ndarray, depth: int, turn: int
+) -> int:
     """Gives each net in conflict one turn. Returns the number of conflicts that it met."""
     nodes = graph.nodes
     scratch, costs = np.empty(SCRATCH, np.int64), np.empty(SCRATCH, np.float32)
     conflicts = 0
     for net in order:
-        found = nets.is_faulty[net] + _conflicts(nodes, nets.claims[net])
-        conflicts += found if len(nets.claims[net]) else len(nodes) // len(order)
-        if not found and antennas != EVERY_NET:
+        found = widen(nets.is_faulty[net])
+        if nets.is_suspect[net]:
+            found += _conflicts(nodes, nets.claims[net])
+            nets.is_suspect[net] = False
+        conflicts += found
+        if not found and turn != ANTENNA_TURN:
             continue
         for node in nets.claims[net]:
             nodes[node].users -= 1
+            nets.owners[node] ^= net
             if nodes[node].users:
-                nodes[node].history += graph.settings[0].history_step
-        graph.settings[0].stat[12] += 1
+                nodes[node].history += HISTORY_STEP
         stumps = _rip_up(graph, tree, nets, net, depth, scratch)
         if not _reconnect(graph, tree, nets, net, stumps, scratch, costs):
             return WALLED_IN
@@ -76,7 +86,7 @@ def repair_nets(graph: Graph, tree: Tree, nets: Nets, order: np.ndarray, depth: 
                 nodes[node].flags &= ~REACHED
         gather_claims(graph, tree, scratch)
         wire_costs = nets.wire_costs[net]
-        is_safe = antennas == NO_NET or _drain_antennas(graph, tree, wire_costs, scratch, costs)
+        is_safe = turn < ANTENNA_TURN or _drain_antennas(graph, tree, wire_costs, scratch, costs)
         nets.is_faulty[net] = not is_safe
         _store(graph, tree, nets, net)
     return conflicts
@@ -103,7 +113,7 @@ def _rip_up(
             tree.joints[anchor].is_anchor = True
     stumps, cuts = np.empty(2 * len(edges), np.int32), 0
     for edge in range(tree.counts[0].edges):
-        a, b = np.int64(tree.edges[edge, 0]), np.int64(tree.edges[edge, 1])
+        a, b = widen(tree.edges[edge, 0]), widen(tree.edges[edge, 1])
         for index in range(edge_claims(graph, a, b, scratch) if a != REMOVED else 0):
             if scratch[index] >= 0 and graph.nodes[scratch[index]].users:
                 remove_edge(tree, edge)
@@ -188,11 +198,11 @@ def _reconnect(
     """Grows one piece of the net to the nearest thing that it lacks, until it lacks nothing."""
     nodes, counts, kept = graph.nodes, tree.counts[0], tree.counts[0].edges
     first, wants = nets.starts[net], nets.starts[net + 1] - nets.starts[net]
-    anchors = nets.anchors[first : first + wants]
+    anchors, wire_costs = nets.anchors[first : first + wants], nets.wire_costs[net]
     targets = [group_target(graph, group) for group in nets.wanted[first : first + wants]]
     for stump in stumps:
-        x, y, level = np.int64(nodes[stump].x), np.int64(nodes[stump].y), nodes[stump].level
-        targets.append(Target(NO_GROUP, np.int64(1 if level == TERMINAL else level), x, y, x, y))
+        x, y, level = widen(nodes[stump].x), widen(nodes[stump].y), nodes[stump].level
+        targets.append(Target(NO_GROUP, widen(1 if level == TERMINAL else level), x, y, x, y))
     _set_adrift(graph, tree)
     for edge in range(kept):
         if counts.reached == 0 and tree.edges[edge, 0] != REMOVED:
@@ -206,7 +216,7 @@ def _reconnect(
         sources = sources if is_fresh else tree.reached[: counts.reached]
         best = -1
         for i in range(1 if is_fresh else 0, len(targets)):
-            if kept == 0 and best >= 0:
+            if kept == 0 and best >= 0:  # a new route keeps to the order of its guides
                 break
             if anchors[i] < 0 if i < wants else nodes[stumps[i - wants]].flags & ADRIFT != 0:
                 for node in sources[measured:]:
@@ -216,13 +226,14 @@ def _reconnect(
             return True
         measured, found = counts.reached, -1
         if kept == 0:
-            corridor = nets.corridors[nets.corridor_starts[first + best] : nets.corridor_starts[first + best + 1]]
-            _mark(graph, corridor, graph.settings[0].stray, 0.0)
-            found = search(graph, sources, targets[best], np.int64(GUIDED), nets.wire_costs[net], MET4, scratch, costs)
+            start, end = nets.corridor_starts[first + best : first + best + 2]
+            corridor = nets.corridors[start:end]
+            _mark(graph, corridor, STRAYING, 0.0)
+            radius = widen(GUIDED)
+            found = search(graph, sources, targets[best], radius, wire_costs, MET4, scratch, costs)
             _mark(graph, corridor, BARRED, BARRED)
         for radius in (gaps[best] * 9 // 8 + int(graph.settings[0].margin / MICRONS), FAR):
             if found < 0:
-                wire_costs = nets.wire_costs[net]
                 found = search(
                     graph, sources, targets[best], radius, wire_costs, MET4, scratch, costs
                 )
@@ -250,11 +261,7 @@ def _drain_antennas(
         if len(piece) and graph.groups[DIODE_GROUP].end > graph.groups[DIODE_GROUP].start:
             target = group_target(graph, DIODE_GROUP)
             top = level if graph.nodes[piece[0]].level <= level else MET4
-            e = graph.settings[0].expanded
             found = search(graph, piece, target, FAR, wire_costs, top, scratch, costs)
-            graph.settings[0].stat[level + 5 * (top != level)] += 1
-            graph.settings[0].stat[10] += graph.settings[0].expanded - e
-        graph.settings[0].stat[11] += found < 0
         if found < 0:
             wire_costs[level] *= ANTENNA_AVERSION
             return False
@@ -270,7 +277,12 @@ def _store(graph: Graph, tree: Tree, nets: Nets, net: int) -> None:
     nets.edges[net] = edges[edges[:, 0] != REMOVED]
     nets.claims[net] = tree.claims[: counts.claims].copy()
     for node in nets.claims[net]:
+        if graph.nodes[node].users:
+            nets.is_suspect[net] = True
+        if graph.nodes[node].users == 1:
+            nets.is_suspect[nets.owners[node]] = True
         graph.nodes[node].users += 1
+        nets.owners[node] ^= net
         graph.nodes[node].flags &= ~(CLAIMED | REACHED | ADRIFT)
         tree.joints[node].degree = tree.joints[node].edges = tree.joints[node].is_anchor = 0
     counts.edges = counts.reached = counts.claims = 0

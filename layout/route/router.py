@@ -10,13 +10,15 @@ from numba.typed import List
 from modpla.layout.compiled import kernel
 from modpla.layout.design import Netlist, Pin, Site
 from modpla.layout.floor import Floor
-from modpla.layout.knobs import E
 from modpla.layout.route import grid, terminals, tree
+from modpla.layout.route.bins import track_supply
 from modpla.layout.route.guides import plan_guides
-from modpla.layout.route.repair import WALLED_IN, Nets, repair_nets
+from modpla.layout.route.repair import ANTENNA_TURN, WALLED_IN, Nets, repair_nets
 from modpla.layout.route.search import BARRED, MICRONS, SETTINGS, Graph
 from modpla.layout.supply import power_grid
 
+# Of a micron, by level. Long wires should leave met1 and met2 to the pins.
+WIRE_COSTS = (0.85, 1.15, 1.4, 1.0, 1.0)
 RIP_UP_DEPTHS = (4, 12, 30)  # edges, on each side of a conflict
 FEW_CONFLICTS = 40
 
@@ -49,23 +51,25 @@ class Router:
         self.names = list(wanted)
         self.starts = np.cumsum([0, *map(len, wanted.values())])
         self.wanted = np.array([group for net in wanted.values() for group in net], np.int64)
-        self.guides = plan_guides(self.nodes, self.planes, self.table, self.starts, self.wanted)
-        self.fullness = self.guides.fullness(0), self.guides.fullness(1)
+        self.supply = track_supply(self.nodes, self.planes, self.table)
+        self.guides = plan_guides(self.supply, self.table.groups, self.starts, self.wanted)
+        self.fullness = self.guides.fullness
 
     def finish(self, patience: float) -> Routes | None:
         """Returns None if the nets do not fit."""
-        graph = _graph(self.nodes, self.planes, self.table, self.guides.supply.shape[1:])
+        graph = _graph(self.nodes, self.planes, self.table, self.supply.shape[1:])
         alone = {name: groups[0] for name, groups in self.table.wanted.items() if len(groups) == 1}
         _reserve_unused(graph, [group for group in alone.values() if group != terminals.EDGE_GROUP])
-        costs = np.array([E("C0", 0.85), E("C1", 1.15), E("C2", 1.4), E("C3", 1.0), E("C4", 1.0)], np.float32)
         nets = Nets(
             self.starts,
             self.wanted[self.guides.wants],
             np.full(len(self.wanted), -1),
-            np.tile(costs * MICRONS, (len(self.names), 1)),
+            np.tile(np.array(WIRE_COSTS, np.float32) * MICRONS, (len(self.names), 1)),
             np.ones(len(self.names), bool),
             self.guides.starts,
             self.guides.bins,
+            np.zeros(len(self.names), bool),
+            np.zeros(len(self.nodes), np.int32),
             *_blank_routes(len(self.names)),
         )
         if not _negotiate(graph, nets, patience):
@@ -76,7 +80,12 @@ class Router:
         return routes if _add_unused_ports(routes, unused_ports) else None
 
 
-def _graph(nodes: np.ndarray, planes: tuple[grid.Plane, ...], table: terminals.Terminals, bins: tuple[int, ...]) -> Graph:
+def _graph(
+    nodes: np.ndarray,
+    planes: tuple[grid.Plane, ...],
+    table: terminals.Terminals,
+    bins: tuple[int, ...],
+) -> Graph:
     accesses, first_terminal = table.accesses, planes[-1].end
     for axis in "xy":
         nodes[axis][first_terminal + accesses["terminal"]] = nodes[axis][accesses["node"]]
@@ -98,6 +107,9 @@ def _graph(nodes: np.ndarray, planes: tuple[grid.Plane, ...], table: terminals.T
     nodes["flags"][at] |= grid.ACCESS
     on_metal = table.terminals["kind"][accesses["terminal"]] == terminals.ON_METAL
     nodes["flags"][accesses["node"][on_metal]] |= grid.RESERVED
+    # Early nets should leave later ones a way down to their pins.
+    above = nodes["up"][accesses["node"][on_metal & (accesses["level"] == grid.MET1)]]
+    nodes["history"][above[above >= 0]] += 0.3
     return Graph(
         nodes,
         np.array([len(plane.stops) for plane in planes]),
@@ -143,29 +155,25 @@ def _negotiate(graph: Graph, nets: Nets, patience: float) -> bool:
         np.zeros(1, tree.COUNTS),
     )
     settings, random = graph.settings[0], np.random.default_rng(0)
-    settings["greed"], settings["history_step"] = E("GREED", 1.25), E("HIST", 0.15)
-    settings["climb"], settings["via"], settings["jog"] = E("CL", 1.1), E("VIA", 1.2), E("JOG", 1.2)
-    settings["stray"] = E("STRAY", 0.15)
+    # The first routes are the ones that last, so they get the most care, and long ones go first.
+    lengths = np.diff(nets.corridor_starts[nets.starts]) / np.diff(nets.starts)
+    order = np.argsort(-lengths, kind="stable")
     goal, deadline = np.inf, 0.0
     for turn in count():
-        settings["crowding"] = min(E("P0", 1.0) * E("PG", 1.08) ** min(turn, 99), E("PMAX", 5))
-        settings["margin"] = E("MG", 6) + turn / 40
-        # Until the routes have calmed down, most diodes would be placed in vain.
-        antennas = int(np.sign(turn - E("AT", 6))) + 1
-        order, depth = random.permutation(len(nets.is_faulty)), random.choice(RIP_UP_DEPTHS)
-        conflicts = repair_nets(graph, workspace, nets, order, int(depth), antennas)
-        if E("V", 0) > 1 and turn % 10 == 0:
-            print("   turn", turn, conflicts, nets.is_faulty.sum(), settings["expanded"] // 1000, settings["stat"].tolist(), flush=True)
-        if conflicts == WALLED_IN or (conflicts == 0 and antennas == 2):
+        settings["greed"] = 1.25 - 0.15 * 0.7**turn
+        settings["crowding"] = 3 if turn == 0 else 1.08 ** min(turn, 21)
+        settings["margin"] = 6 + turn / 40
+        depth = int(random.choice(RIP_UP_DEPTHS))
+        conflicts = repair_nets(graph, workspace, nets, order, depth, turn)
+        order = random.permutation(order)
+        if turn <= ANTENNA_TURN and conflicts != WALLED_IN:
+            continue
+        # The conflicts must keep halving. Turns are cheaper when they are few.
+        if 0 < conflicts < goal:
+            turns = 400 if conflicts < FEW_CONFLICTS else 25 + 5000 / conflicts**0.75
+            goal, deadline = conflicts / 2, turn + turns * patience**0.5
+        if conflicts in (0, WALLED_IN) or turn > deadline:
             break
-        # The conflicts must keep halving. Turns are cheap once they are few.
-        if conflicts < goal:
-            goal, deadline = conflicts / 2, turn + patience**0.5 * (400 if conflicts < FEW_CONFLICTS else 25 + 5000 / conflicts**0.75)
-        if turn > deadline:
-            break
-    if E("V", 0):
-        from modpla.layout.knobs import debug
-        debug(graph, turn, conflicts, nets)
     return conflicts == 0
 
 

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modpla.layout.compiled import inlined, tight
+from modpla.layout.compiled import inlined, tight, widen
+from modpla.layout.route.bins import BIN_SHIFT
 from modpla.layout.route.grid import (
     ACCESS,
     ADRIFT,
@@ -20,22 +21,20 @@ from modpla.layout.route.grid import (
     TERMINAL,
     UNIT,
 )
-from modpla.layout.route.guides import BIN_SHIFT
 from modpla.layout.route.terminals import BY_VIA, EDGE_GROUP, FAR
 
 MICRONS = UNIT / 1000
-VIA_COST = (0.6, 0.6, 1.4, 1.2)  # by the level below
-JOG_COST = 1.3
+VIA_COST = (1.1, 1.1, 2.5, 2.2)  # by the level below
+JOG_COST = 2.0
+PIN_VIA_COST = 0.6
+CLIMB_COST = 1.1  # expected, for each level between a node and its target
 NODE_COST = 0.45
 NO_GROUP = -1
 GUIDED = FAR + 1  # in place of a radius: keep to the corridor
-BARRED = 2.0**30
+BARRED = 2.0**30  # a bin outside the corridor
 
 # `search` counts searches, so that no search has to clear the nodes.
-SETTINGS = np.dtype(
-    [("search", "i4"), ("expanded", "i8"), ("stat", "i8", (16,))]
-    + [(name, "f4") for name in ("crowding", "greed", "history_step", "margin", "stray", "climb", "via", "jog")]
-)
+SETTINGS = np.dtype([("search", "i4"), ("crowding", "f4"), ("greed", "f4"), ("margin", "f4")])
 
 
 class Graph(NamedTuple):
@@ -63,13 +62,13 @@ class Target(NamedTuple):
 @inlined
 def group_target(graph: Graph, group: int) -> Target:
     row = graph.groups[group]
-    box = np.int64(row.left), np.int64(row.bottom), np.int64(row.right), np.int64(row.top)
-    return Target(np.int64(group), np.int64(row.level), *box)
+    box = widen(row.left), widen(row.bottom), widen(row.right), widen(row.top)
+    return Target(widen(group), widen(row.level), *box)
 
 
 @inlined
 def distance(node: np.record, target: Target) -> int:
-    x, y = np.int64(node.x), np.int64(node.y)
+    x, y = widen(node.x), widen(node.y)
     if target.group == EDGE_GROUP:
         return max(min(x - target.left, target.right - x, y - target.bottom, target.top - y), 0)
     return max(target.left - x, x - target.right, 0) + max(target.bottom - y, y - target.top, 0)
@@ -98,13 +97,13 @@ def _detour(graph: Graph, node: np.record) -> float:
 @inlined
 def _access_cost(graph: Graph, access: int, crowding: float) -> float:
     row = graph.accesses[access]
-    via = VIA_COST[1] if graph.terminals[row.terminal].kind == BY_VIA else 0.0
+    via = PIN_VIA_COST if graph.terminals[row.terminal].kind == BY_VIA else 0.0
     return via + _toll(graph.nodes, row.extra, crowding)
 
 
 @inlined
 def _push(heap: np.ndarray, size: int, priority: float, node: int) -> int:
-    key, at = np.int64(min(priority * 256, 2e9)) << 32 | node, size
+    key, at = widen(min(priority * 256, 2e9)) << 32 | node, size
     while at > 0 and heap[(at - 1) >> 1] > key:
         heap[at] = heap[(at - 1) >> 1]
         at = (at - 1) >> 1
@@ -145,7 +144,8 @@ def search(
     """Returns the node that it found, whose `origin` leads back to a source, or else -1.
 
     It ends at a terminal of the target's group, or on any piece of the net that is adrift. It
-    stays within `radius` of the target. `steps` and `step_costs` are scratch space.
+    stays within `radius` of the target, unless that is FAR or GUIDED. The last two arguments
+    are scratch space.
     """
     nodes, heap, settings = graph.nodes, graph.heap, graph.settings[0]
     settings.search += 2
@@ -168,7 +168,6 @@ def search(
         if here.search == closed:
             continue
         here.search = closed
-        settings.expanded += 1
         level, flags, count = here.level, here.flags, 0
         if not is_free:
             # Having come this near, it does not go far back to save a toll.
@@ -185,16 +184,16 @@ def search(
             for flag, step in ((NEXT, 1), (PREVIOUS, -1)):
                 if flags & flag:
                     there = nodes[node + step]
-                    length = np.int64(there.x) - here.x + np.int64(there.y) - here.y
+                    length = widen(there.x) - here.x + widen(there.y) - here.y
                     steps[count], step_costs[count] = node + step, abs(length) * wire_costs[level]
                     count += 1
             for flag, step in ((JOG_NEXT, 1), (JOG_PREVIOUS, -1)):
                 if flags & flag:
-                    steps[count], step_costs[count] = node + step * graph.strides[level], settings.jog
+                    steps[count], step_costs[count] = node + step * graph.strides[level], JOG_COST
                     count += 1
-            for other, lower in ((here.up, np.int64(level)), (here.down, np.int64(level) - 1)):
+            for other, lower in ((here.up, widen(level)), (here.down, widen(level) - 1)):
                 if other >= 0 and lower < top_level:
-                    cost = VIA_COST[lower] * settings.via
+                    cost = VIA_COST[lower]
                     if lower >= MET3 - 1:
                         for claim in via_claims(nodes, node) + via_claims(nodes, other):
                             cost += _toll(nodes, claim, crowding)
@@ -226,6 +225,6 @@ def search(
             if remaining <= radius:
                 there.search, there.cost, there.origin = opened, cost, node
                 if there.level != TERMINAL:
-                    cost += greed * remaining + settings.climb * abs(np.int64(there.level) - target.level)
+                    cost += greed * remaining + CLIMB_COST * abs(widen(there.level) - target.level)
                 size = _push(heap, size, cost, step)
     return -1

@@ -100,7 +100,7 @@ def _pin_facts(cell: Cell, pin: int) -> tuple[int, int, float]:
 
 def _cell_terminal(index: int, cell: Cell, site: Site, pin: int) -> _Terminal:
     kind, level, gate_area = _pin_facts(cell, pin)
-    accesses = [(level, *_on_site(site, x, y)) for _, x, y in cell.access[pin]]
+    accesses: list[tuple] = [(level, *_on_site(site, x, y)) for _, x, y in cell.access[pin]]
     drains = pin >= len(cell.inputs) or pin in cell.drained
     return _Terminal(kind, accesses, index, pin, drains, gate_area)
 

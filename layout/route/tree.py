@@ -10,7 +10,9 @@ from modpla.layout.route.search import Graph, via_claims
 from modpla.layout.route.terminals import ON_METAL
 
 # For each node. `edges` is the XOR of the numbers of its edges, which names a leaf's only one.
-JOINT = np.dtype([("degree", "i2"), ("is_anchor", "i2"), ("edges", "i4"), ("parent", "i4"), ("run", "i4")])
+JOINT = np.dtype(
+    [("degree", "i2"), ("is_anchor", "i2"), ("edges", "i4"), ("parent", "i4"), ("run", "i4")]
+)
 COUNTS = np.dtype([(name, "i4") for name in ("edges", "reached", "claims")])
 REMOVED = -1
 

@@ -8,7 +8,7 @@ import numpy as np
 from modpla.layout import frame, process
 from modpla.layout.design import Box, Pin
 from modpla.layout.process import CONDUCTORS, CUTS, Layer
-from modpla.layout.route.grid import LI, MET1, MET2, MET3, MET4, THICK_WIDTH, VIA2_PAD
+from modpla.layout.route.grid import LI, MET1, MET2, MET3, THICK_WIDTH, VIA2_PAD
 from modpla.layout.route.router import Routes
 from modpla.layout.route.terminals import AT_DIODE, AT_EDGE, AT_FIXED_PIN, BY_VIA, ON_METAL
 
