@@ -59,8 +59,9 @@ class Parasitics(NamedTuple):
         return sum_by(self.pairs.ravel(), ends.ravel(), len(self.grounded))
 
     @staticmethod
-    def lumped(grounded: NDArray[np.float64]) -> "Parasitics":
-        return Parasitics(grounded, np.zeros((0, 2), np.int64), np.zeros(0), 0 * grounded)
+    def lumped(grounded: NDArray[np.float64], ohms: NDArray | None = None) -> "Parasitics":
+        ohms = 0 * grounded if ohms is None else ohms
+        return Parasitics(grounded, np.zeros((0, 2), np.int64), np.zeros(0), ohms)
 
     def joined(self, first: NDArray, second: NDArray, coupling: NDArray) -> "Parasitics":
         """These parasitics with the given capacitors between nets, one for each pair."""
@@ -103,7 +104,7 @@ def extract_parasitics(extracted: Extracted) -> Parasitics:
                 across = end - start < 3 * layer.width
                 ohms += np.bincount(net[across], minlength=count) * (conductor.ohms * STEP / 1000)
             couplings.append(_by_pair(*_concatenated(_couplings(sections)), count))
-    return Parasitics.lumped(grounded)._replace(ohms=ohms).joined(*_concatenated(couplings))
+    return Parasitics.lumped(grounded, ohms).joined(*_concatenated(couplings))
 
 
 def _couplings(sections: list[Section]) -> Iterator[Capacitors]:

@@ -44,7 +44,7 @@ def tile_pins(height: int) -> tuple[Pin, ...]:
 
 
 def wrap(macro: Netlist, pinout: Pinout, name: str) -> Netlist:
-    """The macro's instances, in their order, and those that join them to a tile's ports."""
+    """The macro's instances and those that join them to a tile's ports, with the drivers last."""
     logic = _Logic()
     sources = _latches(logic, pinout) if pinout.is_loaded else INPUT_PINS.__getitem__
     renamed = {f"x[{index}]": sources(slot) for index, slot in pinout.slot_of.items()}
@@ -53,7 +53,8 @@ def wrap(macro: Netlist, pinout: Pinout, name: str) -> Netlist:
         i._replace(nets=tuple(renamed.get(net, net) for net in i.nets)) for i in macro.instances
     ]
     ports = (*CONTROL_PINS, *INPUT_PINS), (*OUTPUT_PINS,)
-    return Netlist(name, *ports, (*core, *logic.instances), macro.swaps)
+    instances = sorted([*core, *logic.instances], key=lambda i: i.region == Region.DRIVERS)
+    return Netlist(name, *ports, tuple(instances), macro.swaps)
 
 
 @dataclass
@@ -61,25 +62,30 @@ class _Logic:
     instances: list[Instance] = field(default_factory=list)
     outputs: dict[tuple[GateKind | str, ...], str] = field(default_factory=dict)
 
-    def place(self, cell: Cell, *nets: str) -> None:
-        self.instances.append(Instance(cell, nets, Region.LOADER))
+    def place(self, cell: Cell, *nets: str, region: Region = Region.LOADER) -> None:
+        self.instances.append(Instance(cell, nets, region))
 
-    def gate(self, kind: GateKind, *inputs: str) -> str:
+    def gate(self, kind: GateKind, *inputs: str, region: Region = Region.LOADER) -> str:
         """The output of such a gate, which is added unless it is there already."""
         if (kind, *inputs) not in self.outputs:
             self.outputs[kind, *inputs] = f"loader{len(self.instances)}"
-            self.place(cells.gate_cell(kind), *inputs, self.outputs[kind, *inputs])
+            self.place(cells.gate_cell(kind), *inputs, self.outputs[kind, *inputs], region=region)
         return self.outputs[kind, *inputs]
 
     def inverse(self, net: str) -> str:
         return self.gate(gates.INV, net)
 
+    def driven_all_of(self, nets: Sequence[str]) -> str:
+        """An AND that ends in a driver, which laying out will size to its load."""
+        groups = [self.all_of(group) for group in _groups(nets)]
+        miss = self.gate(NANDS[len(groups) - 1], *groups)
+        return self.gate(gates.INV, miss, region=Region.DRIVERS)
+
     def all_of(self, nets: Sequence[str]) -> str:
         """An AND, as a NOR of NANDs that other decoders share."""
         if len(nets) == 1:
             return nets[0]
-        groups = [nets[start : start + GROUP] for start in range(0, len(nets), GROUP)]
-        misses = [self.gate(NANDS[len(group) - 1], *group) for group in groups]
+        misses = [self.gate(NANDS[len(group) - 1], *group) for group in _groups(nets)]
         if len(misses) > len(NORS):
             return self.all_of([self.inverse(miss) for miss in misses])
         return self.gate(NORS[len(misses) - 1], *misses)
@@ -87,6 +93,10 @@ class _Logic:
     def address_is(self, address: int, bits: int) -> list[str]:
         pins = enumerate(ADDRESS_PINS[:bits])
         return [pin if address >> bit & 1 else self.inverse(pin) for bit, pin in pins]
+
+
+def _groups(nets: Sequence[str]) -> list[Sequence[str]]:
+    return [nets[start : start + GROUP] for start in range(0, len(nets), GROUP)]
 
 
 def _latches(logic: _Logic, pinout: Pinout) -> Callable[[int], str]:
@@ -98,7 +108,7 @@ def _latches(logic: _Logic, pinout: Pinout) -> Callable[[int], str]:
 
     def latch(slot: int) -> str:
         address, bit = divmod(slot, BYTE)
-        enable = logic.all_of(["clk", *logic.address_is(address, pinout.write_bits)])
+        enable = logic.driven_all_of(["clk", *logic.address_is(address, pinout.write_bits)])
         high, low, data = f"stored{slot}", f"stored{slot}_n", DATA_PINS[bit]
         logic.place(cells.gate_cell(gates.AOI21), data, enable, high, low)
         logic.place(cells.gate_cell(gates.AOI21), logic.inverse(data), enable, low, high)

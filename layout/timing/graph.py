@@ -18,6 +18,7 @@ INPUT_SLEW, OUTPUT_LOAD = 0.1, 10.0  # the conditions of every figure that state
 NEVER = -1e9
 # A slower edge that comes 1 ns earlier delays the next stage no more than 2 ns less of slew.
 SLEW_PER_NS = 2.0
+SLEW_PER_RC = np.log(4)  # from 20% to 80%
 
 Floats = NDArray[np.float64]
 
@@ -112,8 +113,8 @@ class TimingGraph:
         curves = (1 - share) * tables[self._kind, ..., left] + share * tables[
             self._kind, ..., left + 1
         ]
-        curves[:, :, 0] += (self.parasitics.ohms[self.target] * load / 2e6)[:, None, None]
-        return curves
+        elmore = self.parasitics.ohms[self.target] * load / 2e6
+        return curves + np.outer(elmore, [1, SLEW_PER_RC])[:, None, :, None]
 
     def arrivals(self, phase: Phase, curves: Floats, input_slew: float = INPUT_SLEW) -> Arrivals:
         time = np.full((len(self.extracted.nets), 2), NEVER)

@@ -107,12 +107,11 @@ def simulate_longest_path(graph: TimingGraph, corner: Corner, log: Path | None =
         inputs = sensitised(stage.shape, sides, f"y{number - 1}" if number else "in")
         if stage.shape.is_strip:
             inputs[KEEPER] = f"y{number + 1}"
-        samples.append(
-            Sample(stage.shape.transistors, inputs, loads[arc.target] + hidden[arc.stage])
-        )
+        load, ohms = loads[arc.target] + hidden[arc.stage], graph.parasitics.ohms[arc.target]
+        samples.append(Sample(stage.shape.transistors, inputs, load, ohms))
     # The gates on the path are there as transistors, so they come off the lumped loads.
     present = dict.fromkeys((f"y{number}" for number in range(len(path))), 0.0)
-    for transistors, inputs, _ in samples:
+    for transistors, inputs, *_ in samples:
         for t in transistors:
             if inputs[t.gate] in present:
                 present[inputs[t.gate]] += gate * t.width * t.length

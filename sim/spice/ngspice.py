@@ -16,6 +16,7 @@ from modpla.layout.timing.table import RAMP_PER_SLEW, Corner
 from modpla.layout.transistors import Extracted
 from modpla.sim.spice.models import model_card
 
+LEAST_OHMS = 1000.0  # of a wire that is worth a node; the smallest transistor has several times it
 DRAIN_LENGTH = 0.2  # µm: between half the gap of two gates and the whole of an end
 # ngspice's own tolerances suit larger nodes than these, and put a slow edge up to 15% out.
 PRECISE = "chgtol=1e-16 trtol=2"
@@ -112,10 +113,17 @@ def _deck(experiment: Experiment, corner: Corner) -> Iterator[str]:
 
     yield f"* modpla: {corner}"
     yield f".temp {corner.celsius}"
-    yield from _transistors(circuit, members, node, corner.process)
+    # Half of a wire's resistance ahead of its load has the delay of all of it spread out.
+    ohms, near_end = parasitics.ohms / 2, node.copy()
+    for net in sorted(live - {*drives}):
+        if parasitics.ohms[net] > LEAST_OHMS:
+            near_end[net] = f"s{net}"
+            yield f"r{net} s{net} n{net} {ohms[net]:.0f}"
+    yield from _transistors(circuit, members, node, near_end, corner.process)
     yield from _capacitors(parasitics, node, power)
     for net, drive in drives.items():
-        yield from _source(net, drive, corner.volts)
+        is_pin = drive.ohms > 0  # any other source stands for the far end of its wire
+        yield from _source(net, drive._replace(ohms=drive.ohms + is_pin * ohms[net]), corner.volts)
     probes = [*probes, power]
     saved = [f"v(n{net})" for net in probes] + [f"i(v{net})" for net in probes if net in drives]
     yield from (f".save {vector}" for vector in dict.fromkeys(saved))
@@ -126,18 +134,21 @@ def _deck(experiment: Experiment, corner: Corner) -> Iterator[str]:
     yield "run\nwrite waves.raw\nquit\n.endc\n.end"
 
 
-def _transistors(circuit: Extracted, members: NDArray, node: list[str], process: str) -> list[str]:
+def _transistors(
+    circuit: Extracted, members: NDArray, node: list[str], near_end: list[str], process: str
+) -> list[str]:
     cards, lines = {}, []
     for t in members.tolist():
         is_pmos, width, length = bool(circuit.is_pmos[t]), circuit.width[t], circuit.length[t]
         model = f"{'p' if is_pmos else 'n'}{width}x{length}"
         if model not in cards:
             cards[model] = model_card(model, process, is_pmos, width, length)
-        terminals = (circuit.drain, circuit.gate, circuit.source, circuit.bulk)
+        drain, source = near_end[circuit.drain[t]], near_end[circuit.source[t]]
         area, edge = DRAIN_LENGTH * width / 1000, 2 * DRAIN_LENGTH + width / 1000
         # The body's resistors move no delay by 0.1%, and take ngspice nearly as long as all else.
         lines.append(
-            f"m{t} {' '.join(node[nets[t]] for nets in terminals)} {model} w={width}n l={length}n "
+            f"m{t} {drain} {node[circuit.gate[t]]} {source} {node[circuit.bulk[t]]} "
+            f"{model} w={width}n l={length}n "
             f"ad={area:g}p as={area:g}p pd={edge:g}u ps={edge:g}u nrd=0 nrs=0 rbodymod=0"
         )
     return [*cards.values(), *lines]

@@ -20,6 +20,7 @@ class Sample(NamedTuple):
     transistors: Sequence[Transistor]
     inputs: dict[str, str]
     load: float = 0.0
+    ohms: float = 0.0  # of the wire to the load
 
 
 def sensitised(shape: Shape, sides: str, net: str) -> dict[str, str]:
@@ -42,12 +43,15 @@ def run_samples(
             (*inputs.values(), f"y{number}"),
             Region.ADDERS,
         )
-        for number, (transistors, inputs, _) in enumerate(samples)
+        for number, (transistors, inputs, *_) in enumerate(samples)
     )
     chip = flatten(Netlist("bench", (), (), instances))
     nets = {name: net for net, name in enumerate(chip.nets)}
     outputs = [nets[f"y{number}"] for number in range(len(samples))]
     loads = sum_by(outputs, [sample.load for sample in samples], len(nets))
+    ohms = sum_by(outputs, [sample.ohms for sample in samples], len(nets))
     sources = {nets[name]: drive for name, drive in drives.items()}
-    experiment = Experiment(chip, Parasitics.lumped(loads), sources, duration, [*outputs, *sources])
+    experiment = Experiment(
+        chip, Parasitics.lumped(loads, ohms), sources, duration, [*outputs, *sources]
+    )
     return run_experiment(experiment, corner, log), nets

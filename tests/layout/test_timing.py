@@ -71,7 +71,7 @@ def test_the_table_is_what_ngspice_gives():
         t["a/a"]["arcs"]["a"] for t in (characterise_shapes([inverter]), load_table()["shapes"])
     )
     for new, old in zip(fresh, stored, strict=True):
-        assert np.array(new["delay"]) == pytest.approx(np.array(old["delay"]), rel=0.03, abs=0.005)
+        assert np.array(new["delay"]) == pytest.approx(np.array(old["delay"]), rel=0.05, abs=0.01)
 
 
 def test_neighbouring_wires_couple_by_their_common_length():

@@ -22,6 +22,7 @@ from modpla.layout.gds import write_cell_gds
 from modpla.layout.mapping import map_circuit
 from modpla.layout.parasitics import Parasitics, extract_parasitics
 from modpla.layout.tile import wrap
+from modpla.layout.timing.analysis import time_corner
 from modpla.layout.timing.graph import TimingGraph
 from modpla.layout.timing.limits import Crosstalk
 from modpla.layout.timing.table import CORNERS, LEAKY, STRONG_KEEPER, TYPICAL, Corner
@@ -133,6 +134,17 @@ def test_macro_is_right_in_the_hard_corners(macro, corner):
     assert y.tolist() == evaluate(network, vectors).tolist()
     crosstalk = Crosstalk(graph)
     assert stress_strip(crosstalk, worst_strips(crosstalk)[-1], corner).failures() == []
+
+
+@needs_ngspice
+def test_wire_resistance_delays_both_ngspice_and_the_stated_path(macro):
+    _, graph, _ = macro
+    ohms = np.zeros(len(graph.extracted.nets))
+    ohms[[stage.output for stage in graph.stages if not stage.shape.is_strip]] = 20_000
+    slow = TimingGraph(graph.extracted, graph.parasitics._replace(ohms=ohms))
+    delay = simulate_longest_path(slow, TYPICAL)
+    assert delay > 1.2 * simulate_longest_path(graph, TYPICAL)
+    assert delay < time_corner(slow, TYPICAL).longest_path
 
 
 @needs_ngspice

@@ -81,7 +81,8 @@ def test_netgen_report_is_read(report, finding):
 
 
 def test_magic_netlist_is_read():
-    chip, parasitics = reports.read_magic_netlist("""\
+    chip, parasitics = reports.read_magic_netlist(
+        """\
 .subckt the-layout a y
 + VGND VPWR
 X0 a_200_47# a VGND VGND sky130_fd_pr__nfet_01v8 ad=0.07 w=0.63 l=0.15
@@ -90,11 +91,20 @@ C0 a y 0.25f
 C1 y a 5e-16
 C2 m2_n10_n10# VGND 0.08f $ **FLOATING
 .ends
-""")
+""",
+        {"y": 500.0},
+    )
     assert list(chip.ports) == ["a", "y", "VGND", "VPWR"]
     assert (chip.is_pmos.tolist(), chip.width.tolist()) == ([False, True], [630, 420])
     assert chip.describe(0) == "the NMOS at (1.000, 0.235) µm"
     assert parasitics.total()[chip.ports["y"]] == pytest.approx(0.75)
+    assert parasitics.ohms[chip.ports["y"]] == 500
+
+
+def test_magic_resistances_count_only_wires():
+    """Poly, then 100 squares of li1 and 1,000 of metal."""
+    ext = 'resistclasses 48200 12800 125\nnode "a#" 9 0.5 0 0 li 900 120 10000 2020 100000 20020\n'
+    assert reports.read_magic_resistances(ext) == {"a#": pytest.approx(1280 + 125)}
 
 
 @pytest.fixture

@@ -16,7 +16,6 @@ from modpla.tools.progress import Progress, silent
 from modpla.tools.report.figures import read_report
 from modpla.tools.signoff.electrical import ElectricalJudge
 from modpla.tools.signoff.judges import Judges
-from modpla.tools.signoff.reports import read_magic_netlist
 from modpla.tools.tinytapeout.project import is_project, open_project
 from modpla.tools.verdicts import Status, Verdict, failures, verdict_on
 
@@ -53,7 +52,7 @@ def sign_off(
             verdicts |= dict.fromkeys(SPICE_CHECKS, Verdict(Status.NOT_RUN, ("LVS failed",)))
         else:
             try:
-                graph = TimingGraph(*read_magic_netlist(judges.parasitics.read_text("utf-8")))
+                graph = TimingGraph(*judges.extraction())
             except StageError as error:
                 verdicts |= dict.fromkeys(SPICE_CHECKS, verdict_on([error]))
             else:

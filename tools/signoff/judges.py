@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from modpla.chip.errors import MissingProgramError
 from modpla.chip.programs import find_program, run_program
+from modpla.layout.parasitics import Parasitics
+from modpla.layout.transistors import Extracted
 from modpla.tools.progress import Progress, silent
 from modpla.tools.signoff import reports
 
@@ -49,10 +51,9 @@ class Judges:
         for program in ("magic", "klayout", "netgen-lvs"):
             find_program(program)
         shutil.copyfile(gds, work / "macro.gds")
-        self.parasitics = work / "parasitics.spice"
 
     def judge(self, schematic: Path, progress: Progress = silent) -> dict[str, list[str]]:
-        """What each judge finds. This also writes the netlist `parasitics`."""
+        """What each judge finds."""
         checks: dict[str, Callable[[], list[str]]] = {
             "magic drc": self.magic_drc,
             "magic antenna": self.magic_antenna,
@@ -64,6 +65,11 @@ class Judges:
             progress(name)
             found[name] = check()
         return found
+
+    def extraction(self) -> tuple[Extracted, Parasitics]:
+        """What `magic_antenna` extracted."""
+        ohms = reports.read_magic_resistances((self.work / "the-layout.ext").read_text("utf-8"))
+        return reports.read_magic_netlist((self.work / "parasitics.spice").read_text("utf-8"), ohms)
 
     def magic_drc(self) -> list[str]:
         return reports.read_magic_drc(self._magic("drc"))

@@ -4,6 +4,7 @@ Every reader returns its findings. A report that stops short is a finding too.
 """
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 import klayout.rdb as rdb
@@ -14,6 +15,7 @@ from modpla.layout.process import GROUND, NMOS_MODEL, PMOS_MODEL
 from modpla.layout.transistors import Extracted, microns
 
 MAGIC_UNIT = 5  # nm, of the coordinates in the names that Magic gives to nets
+WIRE_SHEET = 20  # ohms a square: more than li1 has, and less than poly or diffusion
 PREFIXES = {"a": "e-18", "f": "e-15", "p": "e-12", "n": "e-9"}
 
 
@@ -68,8 +70,20 @@ def read_netgen(report: str) -> list[str]:
     return findings
 
 
-def read_magic_netlist(text: str) -> tuple[Extracted, Parasitics]:
-    """The transistors and capacitors of a flat netlist from `ext2spice`."""
+def read_magic_resistances(ext: str) -> dict[str, float]:
+    """Each node's li1 and metal in series, from their areas and perimeters in an `.ext` file."""
+    sheets = np.array(re.findall(r"^resistclasses (.*)", ext, re.M)[0].split(), float) / 1000
+    sheets[sheets > WIRE_SHEET] = 0
+    ohms = {}
+    for name, rest in re.findall(r'^node "(.*)" (.*)', ext, re.M):
+        area, perimeter = np.array(rest.split()[5:], float).reshape(-1, 2).T
+        length = (perimeter + np.sqrt((perimeter**2 - 16 * area).clip(0))) / 4
+        ohms[name] = float(sheets @ (length**2 / area.clip(1)))
+    return ohms
+
+
+def read_magic_netlist(text: str, ohms: Mapping[str, float]) -> tuple[Extracted, Parasitics]:
+    """The transistors and capacitors of a flat netlist from `ext2spice`, with its nets' `ohms`."""
     cards = [line.split() for line in text.replace("\n+", " ").splitlines() if line.strip()]
     _, name, *ports = next(card for card in cards if card[0] == ".subckt")
     nets = {port: index for index, port in enumerate(dict.fromkeys([*ports, GROUND]))}
@@ -90,7 +104,7 @@ def read_magic_netlist(text: str) -> tuple[Extracted, Parasitics]:
             devices.append((card[5] == PMOS_MODEL, *numbered(card[1:5]), width, length, *place))
     extracted = Extracted.from_table(name, nets, {port: nets[port] for port in ports}, devices)
     first, second, coupling = np.reshape(capacitors, (-1, 3)).T
-    bare = Parasitics.lumped(np.zeros(len(nets)))
+    bare = Parasitics.lumped(np.zeros(len(nets)), np.array([ohms.get(net, 0) for net in nets]))
     return extracted, bare.joined(first.astype(int), second.astype(int), coupling)
 
 
