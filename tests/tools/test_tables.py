@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from modpla.chip.errors import InputError
 from modpla.chip.network import Literal, Network, Output
 from modpla.tools.data.dataset import read_dataset
-from modpla.tools.data.encoding import input_meanings
+from modpla.tools.data.encoding import encoding_of
 from modpla.tools.data.quantising import table_encoding
 from modpla.tools.data.rows import encode_rows, predict
 
@@ -110,7 +110,7 @@ def test_columns_become_bits_that_say_what_they_mean():
     assert encoding.encode(frame).T.tolist() == [
         [0, 1, 0, 1], [0, 0, 1, 0], [1, 0, 1, 0], [0, 0, 0, 1], [0, 1, 0, 0],
     ]  # fmt: skip
-    assert input_meanings(NETWORK) == ["size > 1 or is missing", "hue = red"]
+    assert encoding_of(NETWORK).meanings() == ["size > 1 or is missing", "hue = red"]
 
 
 @pytest.mark.parametrize(

@@ -186,12 +186,6 @@ def labels_of(network: Network) -> list[Any] | None:
     raise InputError("labels: must be a list of texts or numbers")
 
 
-def input_meanings(network: Network) -> list[str]:
-    """What a 1 on each `x` pin means."""
-    encoding = encoding_of(network)
-    return encoding.meanings() if encoding else list(network.inputs)
-
-
 def with_encoding(network: Network, encoding: Encoding) -> Network:
     """The network with its encoding saved in it, and without inputs that no term uses."""
     used = sorted({literal.input for term in network.terms for literal in term}) or [0]

@@ -75,13 +75,15 @@ def _plot(results: Sequence[Training], path: Path) -> None:
     axes = figure.add_subplot(xscale="log", xlabel="Macro area (µm²)")
     axes.plot([point[0] for point in points], [point[1] for point in points], "o-")
     for area, accuracy, terms in points:
-        axes.annotate(f"{terms} terms", (area, accuracy), (4, -12), textcoords="offset points")
+        place = area, accuracy
+        axes.annotate(f"{terms} terms", place, (0, -16), textcoords="offset points", ha="center")
     axes.set_ylabel(f"Accuracy on {results[0].held_out:,} held-out samples")
     axes.set_title(results[0].network.name)
     axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.margins(0.15)
+    axes.set_ylim(top=min(axes.get_ylim()[1], 1.003))
     axes.grid(alpha=0.3)
     figure.savefig(path, dpi=130)
 
