@@ -74,6 +74,8 @@ class Check(NamedTuple):
             return Verdict(Status.NOT_RUN, (str(error),))
         except (InputError, SwitchError) as error:
             return verdict_on([error])
+        except FileNotFoundError as error:
+            return verdict_on([f"{error.filename} is missing"])
 
 
 CHECKS = {

@@ -18,9 +18,9 @@ from modpla.tools import flow
 from modpla.tools.checks import CHECKS
 from modpla.tools.flow import CheckError, build, check
 
-NETWORK = replace(random_network(1, inputs=5, terms=6), name="small")
-OTHER = replace(random_network(2, inputs=5, terms=6), name="small")
-VIEWS = {f"small.{suffix}" for suffix in ("gds", "v", "spice", "lef", "lib")}
+NETWORK = replace(random_network(1, inputs=5, terms=6), name="little")
+OTHER = replace(random_network(2, inputs=5, terms=6), name="little")
+VIEWS = {f"little.{suffix}" for suffix in ("gds", "v", "spice", "lef", "lib")}
 PICTURES = {"layout.png", "waves.vcd", "waves.png"}
 ICARUS = pytest.mark.needs("iverilog", "vvp", "gcc")
 
@@ -127,7 +127,7 @@ def test_a_failed_build_is_kept_apart_until_a_good_one_follows(
             build(OTHER, out)
     assert {"proof", "layout", "myhdl"} <= set(caught.value.build.failures)
     assert contents(out) == before | {"failed": True}
-    assert "small.lef" not in contents(out / "failed")
+    assert "little.lef" not in contents(out / "failed")
     assert "FAILED" in (out / "failed" / "report.html").read_text()
     build(OTHER, out, check=False)
     assert not (out / "failed").exists()
@@ -192,11 +192,11 @@ def other_build(tmp_path_factory):
 @pytest.mark.parametrize(
     ("name", "failures"),
     [
-        ("small.gds", ["lvs", "proof", "layout"]),
-        ("small.v", ["files", "icarus", "cosimulation"]),
-        ("small.spice", ["files", "lvs"]),
-        ("small.lef", ["files"]),
-        ("small.lib", ["files"]),
+        ("little.gds", ["lvs", "proof", "layout"]),
+        ("little.v", ["files", "icarus", "cosimulation"]),
+        ("little.spice", ["files", "lvs"]),
+        ("little.lef", ["files"]),
+        ("little.lib", ["files"]),
         ("network.json", ["files", "proof", "layout", "icarus", "cosimulation"]),
     ],
 )
@@ -225,11 +225,11 @@ def test_check_names_a_missing_file(modpla, out, name):
     ],
 )
 def test_check_judges_a_resaved_gds_by_its_polygons(out, change, failure):
-    library = gdstk.read_gds(out / "small.gds")
+    library = gdstk.read_gds(out / "little.gds")
     change(library.top_level()[0])
-    library.write_gds(out / "small.gds")
+    library.write_gds(out / "little.gds")
     checked = check(out)
-    assert checked.verdicts["files"] == ("pass", ("small.gds has changed since the build",))
+    assert checked.verdicts["files"] == ("pass", ("little.gds has changed since the build",))
     assert checked.failures[:1] == ([failure] if failure else [])
 
 
