@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -57,7 +58,7 @@ def shaped_network(shape: str, seed: int) -> Network:
     """A network of one of `SHAPES` or `LARGE_SHAPES`, with all else about it left to the seed."""
     rng = random.Random(f"{shape} {seed}")
 
-    def draw(**fixed: object) -> Network:
+    def draw(**fixed: Any) -> Network:
         free: dict = {
             "inputs": rng.randint(2, 16),
             "terms": rng.randint(2, 24),

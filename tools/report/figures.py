@@ -89,7 +89,8 @@ def check_hashes(report: Report, files: BuildFolder) -> Verdict:
     """
     hashes = {n: d for n, d in report["files"].items() if not n.endswith((".png", ".vcd"))}
     needed = {path.name for path in (files.gds, files.verilog, files.spice, files.lef)}
-    faults, remarks = [], []
+    faults: list[str] = []
+    remarks: list[str] = []
     for name in sorted(needed | hashes.keys()):
         path = files.path / name
         if not path.is_file():
