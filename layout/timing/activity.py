@@ -14,7 +14,7 @@ HALF_CYCLE = 1e6  # ns: long enough for anything
 SHORTEST = 0.005  # ns; by its 50% points, a slow input can seem to follow its output
 MOST_EDGES = 64  # on one net in one cycle; an even number more are dropped
 INNER_SWING = 0.3  # the share of a stage's inner capacitance that an edge of its output moves
-SURVIVORS, OFFSPRING = 8, 64
+ANCESTORS, GENERATIONS, SURVIVORS, OFFSPRING = 1024, 100, 8, 64
 
 
 class Cycles(NamedTuple):
@@ -57,21 +57,30 @@ class Activity:
 
     def cycles(self, vectors: NDArray[np.uint8]) -> Cycles:
         """Evaluate each vector, then precharge and change to the next."""
-        pins = self.x, self._clock, self._y
-        return Cycles(*_run_cycles(self._logic, *pins, self._energy, np.ascontiguousarray(vectors)))
+        return self._run(self._logic, vectors)
 
-    def slow_vectors(self, seeds: NDArray[np.uint8], rounds: int = 100) -> NDArray[np.uint8]:
-        """A few inputs that settle late, the latest first, bred from `seeds` by flipping bits."""
-        rng = np.random.default_rng(0)
-        vectors = seeds
-        for _ in range(rounds):
+    def slow_vector(self, seed: int = 0, scatter: float = 0) -> NDArray[np.uint8]:
+        """An input that settles late, bred from random ones by flipping bits.
+
+        Each arc's delay is first changed at random, by up to the share `scatter`.
+        """
+        rng, delays = np.random.default_rng(seed), self._logic.delays
+        logic = self._logic._replace(
+            delays=delays * (1 + rng.uniform(-scatter, scatter, delays.shape))
+        )
+        vectors = rng.integers(2, size=(ANCESTORS, len(self.x)), dtype=np.uint8)
+        for _ in range(GENERATIONS):
             # Of those that tie the newest survives, so that the search drifts across plateaus.
-            _, best = np.unique(-self.cycles(vectors).settling, return_index=True)
+            _, best = np.unique(-self._run(logic, vectors).settling, return_index=True)
             survivors = vectors[best[:SURVIVORS]]
             parents = survivors[rng.integers(len(survivors), size=OFFSPRING)]
             rates = np.geomspace(min(1 / len(self.x), 0.3), 0.3, OFFSPRING)[:, None]
             vectors = np.concatenate([parents ^ (rng.random(parents.shape) < rates), survivors])
-        return survivors
+        return survivors[0]
+
+    def _run(self, logic: Logic, vectors: NDArray[np.uint8]) -> Cycles:
+        pins = self.x, self._clock, self._y
+        return Cycles(*_run_cycles(logic, *pins, self._energy, np.ascontiguousarray(vectors)))
 
 
 def _masks(stage: Stage) -> list[int]:

@@ -18,7 +18,7 @@ SHORTEST_PHASE = 2 * INPUT_SLEW  # for the clock itself to reach its supply
 SMALL_MACRO = 2500  # transistors; past this, a search for the slowest input is slow and weak
 CLOCK_SLEWS = (0.01, INPUT_SLEW, 0.5, 1.5)
 OUTPUT_LOADS = (0.0, OUTPUT_LOAD, 50.0, 200.0)
-ENERGY_VECTORS, SEEDS = 64, 1024
+ENERGY_VECTORS = 64
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class Timing:
 
 def analyse(graph: TimingGraph) -> Timing:
     activity = Activity(graph)
-    shape = (SEEDS, len(activity.x))
+    shape = (ENERGY_VECTORS, len(activity.x))
     vectors = np.random.default_rng(0).integers(2, size=shape, dtype=np.uint8)
     corners = {corner: time_corner(graph, corner) for corner in CORNERS}
     delays = {corner: timing.longest_path for corner, timing in corners.items()}
@@ -90,9 +90,9 @@ def analyse(graph: TimingGraph) -> Timing:
         # The fewer the terms, the likelier it is that no edge survives the longest path.
         for corner, longest in delays.items():
             model = Activity(graph, corner)
-            settling = model.cycles(model.slow_vectors(vectors)).settling.max()
+            settling = model.cycles(model.slow_vector()[None]).settling.max()
             delays[corner] = min(longest, MARGIN * float(settling))
-    return Timing(corners, delays, float(activity.cycles(vectors[:ENERGY_VECTORS]).energy.mean()))
+    return Timing(corners, delays, float(activity.cycles(vectors).energy.mean()))
 
 
 def time_corner(graph: TimingGraph, corner: Corner) -> CornerTiming:

@@ -1,6 +1,5 @@
 """Clocks a whole extracted macro in ngspice."""
 
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +13,7 @@ from modpla.chip.reference import evaluate
 from modpla.chip.vector_file import Vectors, as_vectors
 from modpla.layout.process import POWER
 from modpla.layout.timing.activity import Activity
-from modpla.layout.timing.analysis import SEEDS, time_corner
+from modpla.layout.timing.analysis import time_corner
 from modpla.layout.timing.graph import CLOCK, INPUT_SLEW, OUTPUT_LOAD, Floats, TimingGraph
 from modpla.layout.timing.limits import PORT_OHMS
 from modpla.layout.timing.table import SLOW, TYPICAL, Corner
@@ -27,6 +26,7 @@ NOISE_MARGIN = 0.1  # an output further than this from a supply has not settled
 VECTORS_PER_RUN = 32
 MOST_TRANSISTORS = 10_000  # 6,000 already take ngspice minutes for one vector
 START = 1.0
+SCATTER = 0.3
 
 
 class SpiceError(SimulationError):
@@ -58,7 +58,7 @@ def simulate_spice(
 
 def varied_vectors(network: Network) -> Vectors:
     """Directed vectors, beginning with one for each result."""
-    pool = np.random.default_rng(0).permutation(directed_vectors(network))[:SEEDS]
+    pool = np.random.default_rng(0).permutation(directed_vectors(network))
     firsts = np.unique(evaluate(network, pool), return_index=True)[1]
     return np.concatenate([pool[firsts], np.delete(pool, firsts, 0)])
 
@@ -67,10 +67,11 @@ def telling_vectors(
     network: Network, graph: TimingGraph, count: int, corner: Corner = TYPICAL
 ) -> Vectors:
     """By turns a vector that settles late, and one with a result that no earlier one has."""
-    varied = varied_vectors(network)
-    slow = Activity(graph, corner).slow_vectors(varied)
-    mixed = [vector for pair in zip_longest(slow, varied) for vector in pair if vector is not None]
-    return np.array(mixed[:count])
+    vectors = np.resize(varied_vectors(network), (count, len(network.inputs))).repeat(2, 0)[:count]
+    # The model's slowest input need not be ngspice's, so all searches but one blur its delays.
+    model = Activity(graph, corner)
+    vectors[::2] = [model.slow_vector(seed, SCATTER * (seed > 0)) for seed in range(0, count, 2)]
+    return vectors
 
 
 def run_cycles(

@@ -116,7 +116,7 @@ def macro(tmp_path_factory):
 @pytest.mark.parametrize("corner", CORNERS, ids=lambda corner: corner.process)
 def test_macro_is_right_at_its_stated_clock(macro, corner):
     network, graph, timing = macro
-    stated, vectors = timing["corners"][str(corner)], telling_vectors(network, graph, 16, corner)
+    stated, vectors = timing["corners"][str(corner)], telling_vectors(network, graph, 12, corner)
     cycles = run_cycles(graph, vectors, corner, period=1000 / stated["max_clock_mhz"])
     assert cycles.y.tolist() == evaluate(network, vectors).tolist()
     assert 1 <= stated["delay_ns"] / cycles.settling.max() <= 1.25

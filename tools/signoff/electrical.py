@@ -23,7 +23,7 @@ from modpla.sim.spice.tile import check_tile_in_spice
 from modpla.tools.progress import Progress
 from modpla.tools.verdicts import Status, Verdict, verdict_on
 
-MACRO_VECTORS, TILE_VECTORS = 4, 2
+MACRO_VECTORS, TILE_VECTORS = 8, 2
 
 
 @dataclass
