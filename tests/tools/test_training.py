@@ -209,6 +209,11 @@ def test_max_area_is_honoured_by_the_macro():
         train(samples, TrainOptions(max_area=1, effort=0.1))
 
 
+def test_an_area_too_small_to_learn_in_still_gives_a_network():
+    samples = as_dataset(*datasets.load_iris(return_X_y=True))
+    assert train(samples, TrainOptions(max_area=60, effort=0.1)).area <= 60
+
+
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 def test_the_classifier_passes_scikit_learns_checks():
     check_estimator(ModuloPerceptronClassifier(effort=0.1, max_terms=12))

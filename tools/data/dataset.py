@@ -52,8 +52,8 @@ class Dataset:
         pixels = self.features.to_numpy()
         if pixels.dtype.kind not in "biuf":
             pixels = np.column_stack([numbers_in(cells) for _, cells in self.features.items()])
-        if not np.isfinite(pixels).all():
-            raise InputError("images must hold only finite numbers")
+        if not -1e30 < float(pixels.min(initial=0)) <= float(pixels.max(initial=0)) < 1e30:
+            raise InputError("images must hold only finite numbers, between -1e30 and 1e30")
         return replace(self, features=pd.DataFrame(pixels), image_shape=tuple(shape))
 
     def images(self) -> np.ndarray:
@@ -127,7 +127,8 @@ def as_dataset(features: Any, labels: Any, label_position: int | None = None) ->
     """Samples from a DataFrame, rows or images, and a label for each."""
     frame, shape = as_frame(features), np.shape(features)[1:]
     labels = np.asarray(labels)
-    if labels.ndim == 2 and labels.shape[1] > 1 and np.isin(labels, (0, 1)).all():
+    is_table = labels.ndim == 2 and labels.shape[1] > 1 and labels.dtype.kind in "biuf"
+    if is_table and np.isin(labels, (0, 1)).all():
         labels = labels.argmax(axis=1) if (labels.sum(axis=1) == 1).all() else labels
     if labels.shape not in ((len(frame),), (len(frame), 1)) or labels.dtype.kind not in "biufUSO":
         raise InputError(f"{len(frame)} samples need one label each, not {labels.shape} of them")

@@ -76,7 +76,11 @@ def from_arrays(
 
 def _numbers(given: dict[str, np.ndarray], key: str) -> np.ndarray:
     array = given[key]
-    if array.dtype.kind not in "biuf" or not array.size or not (abs(array * 1.0) < 2**53).all():
+    if (
+        array.dtype.kind not in "biuf"
+        or not array.size
+        or not (abs(array) < np.float64(2**53)).all()
+    ):
         raise InputError(f"{key}: must hold finite numbers, below 2^53")
     return array
 

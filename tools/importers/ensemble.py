@@ -254,8 +254,8 @@ def _probes(encoding: Encoding, given: np.ndarray | None) -> np.ndarray:
         if not len(given):
             raise InputError("there are no rows to measure the agreement on")
         swapped = random.integers(4, size=(PROBES, encoding.width), dtype=np.uint8) == 0
-        first, second = given[random.integers(len(given), size=(2, PROBES))]
-        return np.where(swapped[:, [test.column for test in encoding.inputs]], second, first)
+        pairs = given[random.integers(len(given), size=(2, PROBES))]
+        return np.where(swapped[:, [test.column for test in encoding.inputs]], pairs[1], pairs[0])
     frame = pd.DataFrame({c: random.choice(v, 2 * PROBES) for c, v in _telling_values(encoding)})
     return encoding.encode(frame)
 

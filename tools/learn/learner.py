@@ -21,6 +21,7 @@ PRICES = (0.1, 0.04, 0.015, 0.005, 0.0015, 0.0005)  # from few and short terms t
 LEAST_JITTER_PRICE = 0.005  # for tables, whose copies hold less that is new than those of images
 FOLDS = 5
 LARGE = 15_000  # from this many samples, one fold validates well enough
+WORK = 750_000  # folds times samples times classes, beyond which fewer folds are fitted
 JITTER_JUDGES = 2000  # jitter is slow, so it is tried on folds enough to hold out this many samples
 HEADROOM = 0.15  # beyond the scores seen in training, as a share of their range, at each end
 
@@ -61,9 +62,10 @@ class Learner:
         self._threshold_only, self._effort, self._progress = threshold_only, effort, progress
         self._random, self._sweeps = np.random.default_rng(seed), count(1)
         fold = folds_of(classes, FOLDS, self._random)
+        folds = int(np.clip(WORK // (len(classes) * class_count), 2, FOLDS))
         self._splits = [
             (np.flatnonzero(fold != k), np.flatnonzero(fold == k))
-            for k in range(1 if len(classes) >= LARGE else FOLDS)
+            for k in range(1 if len(classes) >= LARGE else folds)
         ]
         if len(classes) < 5 * FOLDS:  # too few to spare any
             self._splits = [(np.arange(len(classes)),) * 2]
