@@ -71,7 +71,9 @@ class _Builder:
         is_clock = any(
             self.instances[s.instance].cell.inputs[s.pin] == "evaluate" for s in inverted
         )
-        per_finger = CLOCK_LOAD if is_clock else LINE_LOAD
+        # A glitch on the enable of a tile's latch would flip it.
+        is_enable = any(self.instances[s.instance].region == Region.LOADER for s in inverted)
+        per_finger = CLOCK_LOAD if is_clock or is_enable else LINE_LOAD
         groups = self._islands(inverted, apart) if direct and not is_clock else [inverted]
         for group in groups:
             direct += self._invert(net, group, per_finger)
