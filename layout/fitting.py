@@ -19,13 +19,14 @@ from modpla.layout.route.router import Router, Routes
 from modpla.layout.sizing import Needs, Outline, plan_floor
 
 # The placer's count of wires across and along, for each track that they turn out to need.
-WIRES_PER_TRACK = 0.82, 0.67
+WIRES_PER_TRACK = 0.82, 0.66
+CALIBRATED = 0.92  # the fullness of the coarse routes that those figures give
 # How full the coarse routes may be for the router to finish in good time, by area in µm².
-AREAS, ROUTABLE = (4e3, 12e3, 33e3, 130e3), (1.03, 0.97, 0.92, 0.875)
+AREAS, ROUTABLE = (4e3, 12e3, 33e3, 130e3, 500e3), (1.03, 0.97, 0.92, 0.89, 0.82)
 # Past this ratio of the draft's area to that of its cells, cells are spent to save wire:
 WIRE_LIMITED = 1.3
 SHORTER_STRIPS = (8, 6, 5, 4)
-SPENT_ON_STRIPS = 0.15  # of the area that the cells leave empty
+SPENT_ON_STRIPS = 0.15  # as a share of the cells
 LOCAL_INVERSION = 40  # microns between loads, past which each inverts its line for itself
 ATTEMPTS = 30
 MOST_MISSES = 4  # floors that lack tracks in a direction in which the outline is fixed
@@ -63,6 +64,8 @@ class Job:
         area = self._floor(needs).routed_area / 1e6
         routable = float(np.interp(np.log(area), np.log(AREAS), ROUTABLE))
         routable *= 1 + 0.015 * np.log2(self.effort)
+        slack = max(CALIBRATED / routable, 1)
+        needs = replace(needs, across=needs.across * slack, along=needs.along * slack)
         # Small circuits can afford to try more floors.
         tries = min(8000 * self.effort // len(placement.spots), 5 * self.effort**0.5)
         for _ in range(MOST_MISSES * 2):
@@ -85,13 +88,9 @@ class Job:
         draft = self._anneal(netlist, self._floor(bare), Schedule(0.2, 0.01, 200), False)
         wired, packed = (plan_floor(n, Outline()).area for n in (self._needs(netlist, draft), bare))
         is_wire_limited = wired > WIRE_LIMITED * packed
-        for longest in SHORTER_STRIPS if is_wire_limited else ():
-            split = self._map(longest)
-            needs = self._needs(split)
-            extra = needs.cell_columns / bare.cell_columns - 1
-            has_room = self._holds(plan_floor(needs.grown(1.15), self.outline))
-            if has_room and extra < SPENT_ON_STRIPS * (wired / packed - 1):
-                netlist = split
+        # Shorter strips do not shorten lines that run everywhere anyway.
+        if is_wire_limited and draft.demand.everywhere < 0.4 * draft.demand.along:
+            netlist = self._shortest_strips() or netlist
 
         # A better placement needs fewer tracks than the draft, the more so where they are many.
         needs = self._needs(netlist, draft, max((packed / wired) ** 0.2, 0.7))
@@ -101,6 +100,17 @@ class Job:
         _, lines = without_drivers(netlist)
         driven, spots = with_drivers(placement.netlist, lines, placement.spots, apart)
         return replace(placement, netlist=driven, spots=spots)
+
+    def _shortest_strips(self) -> Netlist | None:
+        """Halving long strips always pays. Shorter ones pay while they add few cells."""
+        chosen, most = None, None
+        for netlist in map(self._map, SHORTER_STRIPS):
+            needs = self._needs(netlist)
+            most = most or needs.cell_columns * (1 + SPENT_ON_STRIPS)
+            has_room = self._holds(plan_floor(needs.grown(1.15), self.outline))
+            if has_room and needs.cell_columns <= most:
+                chosen = netlist
+        return chosen
 
     def _try_floors(
         self, placement: Placement, needs: Needs, routable: float, tries: float
@@ -122,8 +132,8 @@ class Job:
             placement = refined
             router = Router(placement.netlist, placement.sites, floor, self.fixed_pins)
             candidate, excess = _Candidate(placement, router), np.array(router.fullness) / routable
-            # On a new floor the placement changes too, which makes up for part of the excess.
-            needs = candidate.needs(needs, routable, damping=0.7)
+            # A small placement adapts to its new floor, which makes up for part of the excess.
+            needs = candidate.needs(needs, routable, damping=0.7 if tries > 1 else 1)
             if excess.max() < 1.03 and excess.mean() < 1.015:
                 found.insert(0, candidate)
             else:

@@ -85,7 +85,7 @@ DIODE_COLUMNS = 2
 
 
 def diode(x: int, y: int) -> list[Shape]:
-    """A patch of n-diffusion under a row's outer track, which drains a wire during etching."""
+    """A patch of diffusion under a row's outer track, which drains a wire during etching."""
     return [
         (process.DIFF, centred(x, y, 420, 300)),
         cut(process.LICON, x, y),

@@ -22,6 +22,7 @@ CHANNEL_TRACKS = 2 + TRACK_PITCH / THICK_PITCH
 OPEN_MET1_TRACKS = 2.0  # that also pass a row, where no gate lies
 FULLEST_ROW = 0.98
 LOOSENING = 0.07  # the most spare rows, as a share
+TRACK_PER_DIODE = 400_000  # for each column that is kept free for antenna diodes
 EDGE_USE = 0.85
 NARROWEST_CHANNEL = 3  # tracks
 NARROWEST = 12  # columns
@@ -99,7 +100,10 @@ def _floor(needs: Needs, columns: int, outline: Outline) -> Floor:
 
     # Where wires need the height anyway, some of it goes to looser rows, whose pins crowd less.
     loosening = 0.7 * lacking(rows) * TRACK_PITCH / HEIGHT
-    rows = max(rows, fewest + int(min(loosening, LOOSENING * fewest)), 1 + (lacking(rows) > 0))
+    height = rows * HEIGHT + lacking(rows) * TRACK_PITCH
+    diode_rows = (needs.across * PITCH + needs.along * height / columns) / TRACK_PER_DIODE
+    spare_rows = int(min(loosening, max(LOOSENING * fewest, diode_rows)))
+    rows = max(rows, fewest + spare_rows, 1 + (lacking(rows) > 0))
     return Floor(columns, rows, _channels(lacking(rows), rows - 1), outline.margins)
 
 

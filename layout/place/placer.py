@@ -17,6 +17,7 @@ from modpla.layout.place.tables import tabulate
 
 TEMPERATURES = 60
 SWEEPS = 3  # at each temperature
+MANY_CELLS = 5000  # past this, each gets fewer moves, as each move takes longer
 FROZEN = 0.25  # microns
 SPREAD = 0.8  # the share of the empty columns that is kept evenly spread
 LEGALISING_SWEEPS = 60
@@ -67,7 +68,8 @@ def place(
     hot, cold = schedule.hot * side, FROZEN if schedule.cold is None else schedule.cold * side
     empty = floor.rows * floor.free_columns - int(state.cells["width"].sum())
     spare = max(SPREAD * empty / len(state.segments), 1.0)
-    moves = int(schedule.moves_per_cell * len(state.cells) / TEMPERATURES / SWEEPS) + 1
+    weight = min(len(state.cells), (len(state.cells) * MANY_CELLS) ** 0.5)
+    moves = int(schedule.moves_per_cell * weight / TEMPERATURES / SWEEPS) + 1
     for step, temperature in enumerate(np.geomspace(max(hot, cold), cold, TEMPERATURES).tolist()):
         if step % 2 == 0:
             levy_tolls(state)

@@ -20,7 +20,7 @@ NODE_NEEDS = tuple(
     for layer, step in zip(process.CONDUCTORS, [frame.PITCH] * MET4 + [THICK_PITCH], strict=True)
 )
 # How many times more a gate bears once diffusion drains its piece.
-RELIEF = min(
+RELIEF = 1 + min(
     process.ANTENNA_RELIEF[layer][0] / process.ANTENNA_RATIO[layer]
     for layer in process.CONDUCTORS[MET1:]
 )
@@ -31,10 +31,10 @@ RUN = np.dtype(
 
 
 @helper
-def find_antenna(graph: Graph, tree: Tree) -> tuple[int, np.ndarray]:
-    """The lowest level at which a net is faulty, or -1, and the nodes that a diode may join.
+def find_antenna(graph: Graph, tree: Tree) -> tuple[int, np.ndarray, bool]:
+    """The lowest level at which a net is faulty, or -1, and the nodes of the faulty piece.
 
-    There are none if diffusion drains the fault already. The net's claims must be flagged.
+    The last value tells whether diffusion drains it already. The net's claims must be flagged.
     """
     claims = tree.claims[: tree.counts[0].claims]
     runs, run_of, vias = _runs(graph, tree, claims)
@@ -51,7 +51,7 @@ def find_antenna(graph: Graph, tree: Tree) -> tuple[int, np.ndarray]:
             totals[piece, 0] += runs[run].needs * (runs[run].level == level)
             totals[piece, 1] += runs[run].gates
             totals[piece, 2] += runs[run].drains
-        culprit = _overloaded(totals, level)
+        culprit = _overloaded(totals, RELIEF if level > LI else np.inf)
         for lower, upper in vias:
             if culprit < 0 and runs[lower].level <= level < runs[upper].level:
                 piece, above = _root(runs, lower), _root(runs, upper)
@@ -59,21 +59,21 @@ def find_antenna(graph: Graph, tree: Tree) -> tuple[int, np.ndarray]:
                     totals[above, column] += totals[piece, column]
                 counted[piece] = above
         if culprit < 0:
-            culprit = _overloaded(totals, level)
+            culprit = _overloaded(totals, np.inf)
         if culprit >= 0:
             sources, count = np.empty_like(claims), 0
-            for index in range(len(claims) if totals[culprit, 2] == 0 else 0):
+            for index in range(len(claims)):
                 if tree.joints[claims[index]].degree and _root(runs, run_of[index]) == culprit:
                     sources[count], count = claims[index], count + 1
-            return level, sources[:count]
-    return -1, claims[:0]
+            return level, sources[:count], totals[culprit, 2] > 0
+    return -1, claims[:0], False
 
 
 @tight
-def _overloaded(totals: np.ndarray, level: int) -> int:
+def _overloaded(totals: np.ndarray, relief: float) -> int:
     for piece in range(len(totals)):
         needs, gates, drains = totals[piece, 0], totals[piece, 1], totals[piece, 2]
-        if 0 < gates * (RELIEF if drains else 1) < needs and not (drains and level == LI):
+        if 0 < gates * (relief if drains else 1) < needs:
             return piece
     return -1
 

@@ -15,6 +15,7 @@ from modpla.layout.route.terminals import EDGE_GROUP
 
 OUTSIDE = -1  # in place of a bin: anywhere on the ring
 PASSES = 6
+MANY_BINS = 10_000  # past which half as many passes must do
 EASY = 0.75  # the fullness at which a step costs double
 CROSSING = 0.25  # how much the other direction's fullness counts, since turns need both
 BEND = 0.3  # steps
@@ -87,7 +88,7 @@ def _route_nets(
     waiting = np.zeros(size + 1, np.int64)
     paths, wants = [np.empty(0, np.int64) for _ in targets], np.arange(len(targets))
     np.random.seed(0)
-    for turn in range(PASSES):
+    for turn in range(PASSES if size < MANY_BINS else PASSES // 2):
         for net in np.random.permutation(len(starts) - 1):
             first, end = starts[net], starts[net + 1]
             for i in range(first, end):

@@ -39,6 +39,7 @@ ANTENNA_TURN = 6
 HISTORY_STEP = 0.15
 STRAYING = 0.15  # the price of a node beside its corridor
 SCRATCH = 32  # more than the accesses of any terminal, and the steps from any node
+SORE_DEPTH = 200
 ANTENNA_AVERSION = 1.5  # makes a level dearer to a net whose antenna no diode cures
 
 
@@ -47,7 +48,7 @@ class Nets(NamedTuple):
     wanted: np.ndarray  # groups
     anchors: np.ndarray  # the terminal's node that meets each want, or -1
     wire_costs: np.ndarray  # by net and level
-    is_faulty: np.ndarray  # not routed yet, or to be routed afresh
+    sores: np.ndarray  # a node of an antenna that must be rerouted, or -1
     corridor_starts: np.ndarray  # for each want
     corridors: np.ndarray
     is_suspect: np.ndarray  # may share a node
@@ -65,7 +66,7 @@ def repair_nets(
     scratch, costs = np.empty(SCRATCH, np.int64), np.empty(SCRATCH, np.float32)
     conflicts = 0
     for net in order:
-        found = widen(nets.is_faulty[net])
+        found = widen(turn == 0 or nets.sores[net] >= 0)
         if nets.is_suspect[net]:
             found += _conflicts(nodes, nets.claims[net])
             nets.is_suspect[net] = False
@@ -85,9 +86,8 @@ def repair_nets(
             if tree.joints[node].degree == 0:
                 nodes[node].flags &= ~REACHED
         gather_claims(graph, tree, scratch)
-        wire_costs = nets.wire_costs[net]
-        is_safe = turn < ANTENNA_TURN or _drain_antennas(graph, tree, wire_costs, scratch, costs)
-        nets.is_faulty[net] = not is_safe
+        if turn >= ANTENNA_TURN:
+            nets.sores[net] = _drain_antennas(graph, tree, nets.wire_costs[net], scratch, costs)
         _store(graph, tree, nets, net)
     return conflicts
 
@@ -106,7 +106,8 @@ def _rip_up(
 ) -> np.ndarray:
     """Loads a net without its contested edges and `depth` more, and returns the cut ends."""
     anchors, edges = nets.anchors[nets.starts[net] : nets.starts[net + 1]], nets.edges[net]
-    for edge in range(0 if nets.is_faulty[net] else len(edges)):
+    starts_afresh = nets.sores[net] >= 0 and nets.wire_costs[net].max() > 4 * MICRONS
+    for edge in range(0 if starts_afresh else len(edges)):
         add_edge(tree, edges[edge, 0], edges[edge, 1])
     for anchor in anchors:
         if anchor >= 0:
@@ -115,12 +116,13 @@ def _rip_up(
     for edge in range(tree.counts[0].edges):
         a, b = widen(tree.edges[edge, 0]), widen(tree.edges[edge, 1])
         for index in range(edge_claims(graph, a, b, scratch) if a != REMOVED else 0):
-            if scratch[index] >= 0 and graph.nodes[scratch[index]].users:
+            node = scratch[index]
+            if node >= 0 and (graph.nodes[node].users or node == nets.sores[net]):
                 remove_edge(tree, edge)
                 stumps[cuts], stumps[cuts + 1], cuts = a, b, cuts + 2
                 break
     for cut in range(cuts):
-        stumps[cut] = peel(tree, stumps[cut], depth)
+        stumps[cut] = peel(tree, stumps[cut], SORE_DEPTH if nets.sores[net] >= 0 else depth)
     for want, anchor in enumerate(anchors):
         if anchor >= 0 and tree.joints[anchor].degree == 0:
             tree.joints[anchor].is_anchor, anchors[want] = False, -1
@@ -251,20 +253,24 @@ def _reconnect(
 @helper
 def _drain_antennas(
     graph: Graph, tree: Tree, wire_costs: np.ndarray, scratch: np.ndarray, costs: np.ndarray
-) -> bool:
-    """Ties each antenna to a diode. False if that is no cure."""
+) -> int:
+    """Ties each antenna to a diode. Returns a node of one that this does not cure, or -1."""
+    last = (-1, -1)
     while True:
-        level, piece = find_antenna(graph, tree)
+        level, piece, is_drained = find_antenna(graph, tree)
         if level < 0:
-            return True
+            return -1
         found = -1
-        if len(piece) and graph.groups[DIODE_GROUP].end > graph.groups[DIODE_GROUP].start:
+        has_sites = graph.groups[DIODE_GROUP].end > graph.groups[DIODE_GROUP].start
+        if has_sites and not is_drained and last != (level, widen(piece[0])):
+            last, top = (level, widen(piece[0])), level
+            for node in piece:
+                top = MET4 if level < graph.nodes[node].level < TERMINAL else top
             target = group_target(graph, DIODE_GROUP)
-            top = level if graph.nodes[piece[0]].level <= level else MET4
             found = search(graph, piece, target, FAR, wire_costs, top, scratch, costs)
         if found < 0:
             wire_costs[level] *= ANTENNA_AVERSION
-            return False
+            return piece[len(piece) // 2]
         _add_path(graph, tree, found)
         gather_claims(graph, tree, scratch)
 

@@ -65,7 +65,7 @@ class Router:
             self.wanted[self.guides.wants],
             np.full(len(self.wanted), -1),
             np.tile(np.array(WIRE_COSTS, np.float32) * MICRONS, (len(self.names), 1)),
-            np.ones(len(self.names), bool),
+            np.full(len(self.names), -1),
             self.guides.starts,
             self.guides.bins,
             np.zeros(len(self.names), bool),

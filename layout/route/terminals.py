@@ -127,10 +127,10 @@ def _diode_terminals(sites: Sequence[Site], floor: Floor) -> Iterator[_Terminal]
         left, right = ((x - floor.x(0)) // PITCH for x in (box.left, box.right))
         is_free[row_of[box.bottom], left:right] = False
     for row, bottom in enumerate(floor.row_bottoms):
-        y = bottom + TRACKS[-1 if row % 2 else 0]
         for start, end in np.flatnonzero(np.diff(is_free[row])).reshape(-1, 2).tolist():
             for middle in range(start + 2, end + 1, frame.DIODE_COLUMNS):
-                yield _Terminal(AT_DIODE, [(MET1, floor.x(middle), y)], drains=True)
+                for y in (bottom + TRACKS[0], bottom + TRACKS[-1]):
+                    yield _Terminal(AT_DIODE, [(MET1, floor.x(middle), y)], drains=True)
 
 
 def _tabulate(

@@ -1,0 +1,124 @@
+"""Placing and routing, judged from the written GDS by DRC, LVS and the proof."""
+
+from dataclasses import replace
+
+import pytest
+
+from modpla.chip.circuit import Region
+from modpla.chip.errors import InputError
+from modpla.chip.random_networks import random_network
+from modpla.chip.synthesis import synthesise
+from modpla.layout import cells, process
+from modpla.layout.artwork import Artwork
+from modpla.layout.design import Instance
+from modpla.layout.drc import check_rules
+from modpla.layout.extract import extract
+from modpla.layout.gds import write_gds
+from modpla.layout.lvs import compare
+from modpla.layout.macro import LayoutOptions, lay_out, lay_out_tile
+from modpla.layout.mapping import map_circuit
+from modpla.layout.route.router import Router
+from modpla.layout.spice import write_spice
+from modpla.layout.tile import tile_pins
+from modpla.sim.proof import prove
+
+SMALL = random_network(1, inputs=12, terms=20, literals=(1, 5), moduli=[16, 8])
+# Random long terms leave the placer nothing to gather, so wires set the area.
+TANGLED = random_network(
+    2, inputs=300, terms=150, literals=(12, 12), moduli=[4], complemented=0.7, largest_weight=1
+)
+
+
+@pytest.fixture
+def faults(tmp_path):
+    def judge(macro, network=None):
+        write_gds(macro, tmp_path / "macro.gds")
+        write_spice(macro.netlist, tmp_path / "macro.spice")
+        artwork = Artwork(tmp_path / "macro.gds")
+        extracted = extract(artwork)
+        found = [*check_rules(artwork), *compare(extracted, tmp_path / "macro.spice")]
+        return found + (list(prove(network, extracted)) if network else [])
+
+    return judge
+
+
+def test_every_cell_is_clean_beside_others(faults):
+    def with_library(netlist):
+        extra = []
+        for cell in cells.library():
+            outputs = [f"{cell.name}_{y}" for y in cell.outputs]
+            nets = (*netlist.inputs[: len(cell.inputs)], *outputs)
+            extra.append(Instance(cell, nets, Region.ADDERS))
+            extra += [Instance(cells.inverter(1), (y, f"{y}_n"), Region.ADDERS) for y in outputs]
+        return replace(netlist, instances=(*netlist.instances, *extra))
+
+    circuit = synthesise(random_network(0, inputs=20, terms=2))
+    ports = map_circuit(circuit)
+    names = (*ports.inputs, *ports.outputs)
+    pins = [p._replace(name=name) for p, name in zip(tile_pins(20_000), names, strict=False)]
+    macro = lay_out_tile(circuit, with_library, (161_000, 20_000), pins)
+    assert {instance.cell for instance in macro.netlist.instances} == set(cells.library())
+    assert faults(macro) == []
+
+
+def test_a_wire_limited_network_gets_channels_and_short_strips(faults):
+    macro = lay_out(synthesise(TANGLED))
+    strips = [i for i in macro.netlist.instances if i.region == Region.PLANE]
+    assert len(strips) > len(macro.circuit.rows)
+    routed = macro.wires[process.LI].nets
+    assert any(macro.nets[net].startswith("x[") for net in routed[routed >= 0])
+    assert faults(macro, TANGLED) == []
+
+
+def test_a_small_network_fills_its_rows(example):
+    macro = lay_out(synthesise(example("cancer").network))
+    in_cells = sum((b.right - b.left) * (b.top - b.bottom) for b, *_ in macro.sites)
+    assert in_cells > 0.88 * macro.width * macro.height
+
+
+def test_the_floor_grows_when_routing_fails(faults, monkeypatch):
+    circuit, finish = synthesise(SMALL), Router.finish
+    first = lay_out(circuit)
+
+    def fails_when_tight(router, patience):
+        is_tight = router.planes[-1].end <= sizes.setdefault("first", router.planes[-1].end)
+        return None if is_tight else finish(router, patience)
+
+    sizes = {}
+    monkeypatch.setattr(Router, "finish", fails_when_tight)
+    second = lay_out(circuit)
+    assert second.width * second.height > first.width * first.height
+    assert faults(second, SMALL) == []
+
+
+@pytest.mark.parametrize("sides", [(15, None), (90.123, None), (None, 12), (None, 70), (60, 45)])
+def test_given_sides_are_kept(faults, sides):
+    macro = lay_out(synthesise(SMALL), LayoutOptions(1, *sides))
+    for given, side in zip(sides, (macro.width, macro.height), strict=True):
+        assert given is None or 0 <= given * 1000 - side < process.GRID
+    assert faults(macro, SMALL) == []
+
+
+@pytest.mark.parametrize(
+    ("network", "sides", "reason"),
+    [
+        (SMALL, (10, 10), "its cells alone need"),
+        (SMALL, (None, 2), "its cells alone need"),
+        (TANGLED, (20, None), "its wires need more room"),
+    ],
+)
+def test_too_small_an_outline_is_refused(network, sides, reason):
+    with pytest.raises(InputError, match=f"does not fit the outline: {reason}"):
+        lay_out(synthesise(network), LayoutOptions(1, *sides))
+
+
+@pytest.mark.parametrize(
+    "options", [{"effort": 0}, {"width": float("nan")}, {"height": -1}, {"width": 1e9}]
+)
+def test_senseless_options_are_refused(options):
+    with pytest.raises(InputError, match=f"the {next(iter(options))} must be from 1 to"):
+        LayoutOptions(**options)
+
+
+def test_more_effort_still_computes_the_network(faults):
+    assert faults(lay_out(synthesise(SMALL), LayoutOptions(effort=3)), SMALL) == []
