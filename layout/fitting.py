@@ -19,7 +19,7 @@ from modpla.layout.route.router import Router, Routes
 from modpla.layout.sizing import Needs, Outline, plan_floor
 
 # The placer's count of wires across and along, for each track that they turn out to need.
-WIRES_PER_TRACK = 0.82, 0.66
+WIRES_PER_TRACK = 0.77, 0.66
 CALIBRATED = 0.92  # the fullness of the coarse routes that those figures give
 # How full the coarse routes may be for the router to finish in good time, by area in µm².
 AREAS, ROUTABLE = (4e3, 12e3, 33e3, 130e3, 500e3), (1.03, 0.97, 0.92, 0.89, 0.82)

@@ -11,7 +11,7 @@ from modpla.layout.floor import Floor
 from modpla.layout.frame import HEIGHT, PITCH
 from modpla.layout.place import anneal, tours
 
-LARGEST_NET = 40  # pins; a larger net runs everywhere, wherever its cells are
+LARGEST_NET = 48  # pins; a larger net runs everywhere, wherever its cells are
 
 
 def tabulate(

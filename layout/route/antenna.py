@@ -2,7 +2,7 @@
 
 The rule judges each layer on the pieces of a net that are joined when it is etched. Magic's check
 also follows stacked vias upwards, and so may take in all the pieces that hang from one upper wire.
-Both readings are met here.
+Both readings are met here. Diodes do little for li1, so each net has an allowance of it instead.
 """
 
 import numpy as np
@@ -14,6 +14,7 @@ from modpla.layout.route.search import Graph
 from modpla.layout.route.tree import REMOVED, Tree, find, unite
 
 MARGIN = 1.12  # for pads, for wire ends and for the cells' own metal
+LONGEST_LI = 90_000
 # The gate area that one node needs, by level.
 NODE_NEEDS = tuple(
     2 * MARGIN * process.THICKNESS[layer] * step / process.ANTENNA_RATIO[layer]
@@ -30,6 +31,11 @@ RUN = np.dtype(
 )
 
 
+def li_allowances(smallest_gates: np.ndarray) -> np.ndarray:
+    """The li1 nodes that each net may take. Its 75 ohms a micron also let crosstalk in."""
+    return np.minimum(smallest_gates / NODE_NEEDS[LI], LONGEST_LI // frame.PITCH).astype(np.int64)
+
+
 @helper
 def find_antenna(graph: Graph, tree: Tree) -> tuple[int, np.ndarray, bool]:
     """The lowest level at which a net is faulty, or -1, and the nodes of the faulty piece.
@@ -39,7 +45,7 @@ def find_antenna(graph: Graph, tree: Tree) -> tuple[int, np.ndarray, bool]:
     claims = tree.claims[: tree.counts[0].claims]
     runs, run_of, vias = _runs(graph, tree, claims)
     totals, counted = np.empty((len(runs), 3)), np.empty(len(runs), np.int32)
-    for level in range(MET4 + 1):
+    for level in range(MET1, MET4 + 1):
         for run in range(len(runs)):
             runs[run].parent, counted[run] = run, -1
         for lower, upper in vias:
@@ -51,7 +57,7 @@ def find_antenna(graph: Graph, tree: Tree) -> tuple[int, np.ndarray, bool]:
             totals[piece, 0] += runs[run].needs * (runs[run].level == level)
             totals[piece, 1] += runs[run].gates
             totals[piece, 2] += runs[run].drains
-        culprit = _overloaded(totals, RELIEF if level > LI else np.inf)
+        culprit = _overloaded(totals)
         for lower, upper in vias:
             if culprit < 0 and runs[lower].level <= level < runs[upper].level:
                 piece, above = _root(runs, lower), _root(runs, upper)
@@ -59,7 +65,7 @@ def find_antenna(graph: Graph, tree: Tree) -> tuple[int, np.ndarray, bool]:
                     totals[above, column] += totals[piece, column]
                 counted[piece] = above
         if culprit < 0:
-            culprit = _overloaded(totals, np.inf)
+            culprit = _overloaded(totals)
         if culprit >= 0:
             sources, count = np.empty_like(claims), 0
             for index in range(len(claims)):
@@ -70,10 +76,10 @@ def find_antenna(graph: Graph, tree: Tree) -> tuple[int, np.ndarray, bool]:
 
 
 @tight
-def _overloaded(totals: np.ndarray, relief: float) -> int:
+def _overloaded(totals: np.ndarray) -> int:
     for piece in range(len(totals)):
         needs, gates, drains = totals[piece, 0], totals[piece, 1], totals[piece, 2]
-        if 0 < gates * (relief if drains else 1) < needs:
+        if 0 < gates * (RELIEF if drains else 1) < needs:
             return piece
     return -1
 

@@ -9,6 +9,7 @@ BIN_SHIFT = 7  # from a node's coordinates to its bin's
 BIN = grid.UNIT << BIN_SHIFT
 ACROSS, ALONG = 0, 1
 PIN_TRACKS = 0.25, 0.3  # what reaching a pin takes from its bin, across and along
+LI_USE = 0.75  # long nets may take little of it
 ROW_MET1_USE = 0.6  # what the cells leave of met1 comes in short pieces
 
 
@@ -26,7 +27,9 @@ def track_supply(nodes: np.ndarray, planes: tuple[grid.Plane, ...], table: Termi
         here = plane.view(nodes)
         is_open = here["flags"] & grid.NEXT != 0
         lengths = is_open * np.diff(plane.stops, append=plane.stops[-1]) / BIN
-        if level == grid.MET1:
+        if level == grid.LI:
+            lengths *= LI_USE
+        elif level == grid.MET1:
             lengths[~np.isin(plane.tracks, planes[grid.LI].tracks)] *= ROW_MET1_USE
         supply[ACROSS if plane.is_horizontal else ALONG] += count(here.ravel(), lengths.ravel())
     firsts = table.accesses[table.terminals["start"]]

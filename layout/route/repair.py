@@ -7,7 +7,7 @@ from numba.typed import List
 
 from modpla.layout.compiled import helper, inlined, kernel, tight, widen
 from modpla.layout.route.antenna import find_antenna
-from modpla.layout.route.grid import ADRIFT, CLAIMED, MET4, REACHED, TERMINAL
+from modpla.layout.route.grid import ADRIFT, CLAIMED, LI, MET4, REACHED, TERMINAL
 from modpla.layout.route.search import (
     BARRED,
     GUIDED,
@@ -48,7 +48,8 @@ class Nets(NamedTuple):
     wanted: np.ndarray  # groups
     anchors: np.ndarray  # the terminal's node that meets each want, or -1
     wire_costs: np.ndarray  # by net and level
-    sores: np.ndarray  # a node of an antenna that must be rerouted, or -1
+    li_allowances: np.ndarray
+    sores: np.ndarray  # a node of an antenna or of excess li1 that must be rerouted, or -1
     corridor_starts: np.ndarray  # for each want
     corridors: np.ndarray
     is_suspect: np.ndarray  # may share a node
@@ -86,7 +87,8 @@ def repair_nets(
             if tree.joints[node].degree == 0:
                 nodes[node].flags &= ~REACHED
         gather_claims(graph, tree, scratch)
-        if turn >= ANTENNA_TURN:
+        nets.sores[net] = _excess_li(graph, tree, nets, net)
+        if turn >= ANTENNA_TURN and nets.sores[net] < 0:
             nets.sores[net] = _drain_antennas(graph, tree, nets.wire_costs[net], scratch, costs)
         _store(graph, tree, nets, net)
     return conflicts
@@ -106,23 +108,25 @@ def _rip_up(
 ) -> np.ndarray:
     """Loads a net without its contested edges and `depth` more, and returns the cut ends."""
     anchors, edges = nets.anchors[nets.starts[net] : nets.starts[net + 1]], nets.edges[net]
-    starts_afresh = nets.sores[net] >= 0 and nets.wire_costs[net].max() > 4 * MICRONS
+    starts_afresh = nets.sores[net] >= 0 and nets.wire_costs[net].max() > 6 * MICRONS
     for edge in range(0 if starts_afresh else len(edges)):
         add_edge(tree, edges[edge, 0], edges[edge, 1])
     for anchor in anchors:
         if anchor >= 0:
             tree.joints[anchor].is_anchor = True
     stumps, cuts = np.empty(2 * len(edges), np.int32), 0
+    is_sore = np.empty(len(stumps), np.bool_)
     for edge in range(tree.counts[0].edges):
         a, b = widen(tree.edges[edge, 0]), widen(tree.edges[edge, 1])
         for index in range(edge_claims(graph, a, b, scratch) if a != REMOVED else 0):
             node = scratch[index]
             if node >= 0 and (graph.nodes[node].users or node == nets.sores[net]):
                 remove_edge(tree, edge)
+                is_sore[cuts : cuts + 2] = node == nets.sores[net]
                 stumps[cuts], stumps[cuts + 1], cuts = a, b, cuts + 2
                 break
     for cut in range(cuts):
-        stumps[cut] = peel(tree, stumps[cut], SORE_DEPTH if nets.sores[net] >= 0 else depth)
+        stumps[cut] = peel(tree, stumps[cut], SORE_DEPTH if is_sore[cut] else depth)
     for want, anchor in enumerate(anchors):
         if anchor >= 0 and tree.joints[anchor].degree == 0:
             tree.joints[anchor].is_anchor, anchors[want] = False, -1
@@ -248,6 +252,16 @@ def _reconnect(
         source = _add_path(graph, tree, found)
         if is_fresh:
             tree.joints[source].is_anchor, anchors[0] = True, source
+
+
+@helper
+def _excess_li(graph: Graph, tree: Tree, nets: Nets, net: int) -> int:
+    """One of the net's li1 nodes if it has too many, or else -1."""
+    nodes = [n for n in tree.claims[: tree.counts[0].claims] if graph.nodes[n].level == LI]
+    if len(nodes) <= nets.li_allowances[net]:
+        return -1
+    nets.wire_costs[net, LI] *= ANTENNA_AVERSION
+    return nodes[len(nodes) // 2]
 
 
 @helper

@@ -10,8 +10,10 @@ from numba.typed import List
 from modpla.layout.compiled import kernel
 from modpla.layout.design import Netlist, Pin, Site
 from modpla.layout.floor import Floor
+from modpla.layout.frame import PITCH
 from modpla.layout.route import grid, terminals, tree
-from modpla.layout.route.bins import track_supply
+from modpla.layout.route.antenna import li_allowances
+from modpla.layout.route.bins import BIN, track_supply
 from modpla.layout.route.guides import plan_guides
 from modpla.layout.route.repair import ANTENNA_TURN, WALLED_IN, Nets, repair_nets
 from modpla.layout.route.search import BARRED, MICRONS, SETTINGS, Graph
@@ -64,7 +66,7 @@ class Router:
             self.starts,
             self.wanted[self.guides.wants],
             np.full(len(self.wanted), -1),
-            np.tile(np.array(WIRE_COSTS, np.float32) * MICRONS, (len(self.names), 1)),
+            *self._li_terms(),
             np.full(len(self.names), -1),
             self.guides.starts,
             self.guides.bins,
@@ -78,6 +80,17 @@ class Router:
         routes = Routes(netlist, self.planes, graph, [*self.names], *_unpacked(nets))
         unused_ports = [name for name, group in alone.items() if group == terminals.EDGE_GROUP]
         return routes if _add_unused_ports(routes, unused_ports) else None
+
+    def _li_terms(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each net's wire costs and its allowance of li1, which is cheap only for short nets."""
+        table, firsts = self.table, self.starts[:-1]
+        gates = table.terminals["gate_area"][table.groups["start"][self.wanted]]
+        allowances = li_allowances(np.minimum.reduceat(np.where(gates, gates, np.inf), firsts))
+        steps = np.diff(self.guides.starts[self.starts]) - np.diff(self.starts)
+        costs = np.tile(np.array(WIRE_COSTS, np.float32), (len(firsts), 1))
+        shares = steps * BIN / (allowances * PITCH)
+        costs[:, grid.LI] = np.interp(shares, (2, 6), (0.7, 1.2))
+        return costs * np.float32(MICRONS), allowances
 
 
 def _graph(
