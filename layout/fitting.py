@@ -27,6 +27,7 @@ AREAS, ROUTABLE = (4e3, 12e3, 33e3, 130e3, 500e3), (1.03, 0.97, 0.92, 0.89, 0.82
 WIRE_LIMITED = 1.3
 SHORTER_STRIPS = (8, 6, 5, 4)
 SPENT_ON_STRIPS = 0.15  # as a share of the cells
+BUSY_LINE = 30  # literals; it runs everywhere, however short the strips are
 LOCAL_INVERSION = 40  # microns between loads, past which each inverts its line for itself
 ATTEMPTS = 30
 MOST_MISSES = 4  # floors that lack tracks in a direction in which the outline is fixed
@@ -88,8 +89,8 @@ class Job:
         draft = self._anneal(netlist, self._floor(bare), Schedule(0.2, 0.01, 200), False)
         wired, packed = (plan_floor(n, Outline()).area for n in (self._needs(netlist, draft), bare))
         is_wire_limited = wired > WIRE_LIMITED * packed
-        # Shorter strips do not shorten lines that run everywhere anyway.
-        if is_wire_limited and draft.demand.everywhere < 0.4 * draft.demand.along:
+        inputs = [literal.input for row in self.circuit.rows for literal in row.literals]
+        if is_wire_limited and len(inputs) < BUSY_LINE * len(set(inputs)):
             netlist = self._shortest_strips() or netlist
 
         # A better placement needs fewer tracks than the draft, the more so where they are many.

@@ -15,7 +15,6 @@ class Demand(NamedTuple):
 
     horizontal: np.ndarray
     vertical: np.ndarray
-    everywhere: float  # of the wires that meet any cut, those of nets too large to have a tour
 
     @property
     def across(self) -> float:
@@ -50,13 +49,13 @@ def measure_demand(state: State) -> Demand:
     vertical = np.einsum("ny,nx->yx", y, x * (weights / spans[0])[:, None])
     # A net without a tour runs everywhere. A tree through n random points is 0.75 √n sides long.
     ignored = np.bincount(state.pins["net"][state.pins["stop"] < 0])
-    everywhere = 0.75 / 2 * float(np.sqrt(ignored).sum())
-    return Demand(horizontal + everywhere / BINS, vertical + everywhere / BINS, everywhere)
+    everywhere = 0.75 / 2 * np.sqrt(ignored).sum() / BINS
+    return Demand(horizontal + everywhere, vertical + everywhere)
 
 
 def levy_tolls(state: State) -> None:
     """Charges cells for their wires where wires crowd, which moves the busiest ones outwards."""
-    crowding = sum(wires / (wires.mean() + 1) for wires in measure_demand(state)[:2]) / 2
+    crowding = sum(wires / (wires.mean() + 1) for wires in measure_demand(state)) / 2
     up, along = map(_blend, state.toll.shape)
     tolls = np.einsum("rx,cx->rc", np.einsum("ry,yx->rx", up, crowding), along)
     state.toll[:] += 0.4 * (TOLL * tolls - state.toll)

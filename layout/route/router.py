@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numba.typed import List
 
+from modpla.chip.circuit import Region
 from modpla.layout.compiled import kernel
 from modpla.layout.design import Netlist, Pin, Site
 from modpla.layout.floor import Floor
@@ -90,6 +91,10 @@ class Router:
         costs = np.tile(np.array(WIRE_COSTS, np.float32), (len(firsts), 1))
         shares = steps * BIN / (allowances * PITCH)
         costs[:, grid.LI] = np.interp(shares, (2, 6), (0.7, 1.2))
+        # Through li1, a driver could not hold the enable of a tile's latch against crosstalk.
+        loader = (i for i in self.netlist.instances if i.region == Region.LOADER)
+        read = [net for i in loader for net in i.nets[: len(i.cell.inputs)]]
+        costs[np.isin(self.names, read), grid.LI] = 5
         return costs * np.float32(MICRONS), allowances
 
 
