@@ -29,7 +29,8 @@ SHORTER_STRIPS = (8, 6, 5, 4)
 SPENT_ON_STRIPS = 0.15  # as a share of the cells
 BUSY_LINE = 30  # literals; it runs everywhere, however short the strips are
 LOCAL_INVERSION = 40  # microns between loads, past which each inverts its line for itself
-ATTEMPTS = 30
+ROUTING_ATTEMPTS = 8
+FLOOR_ATTEMPTS = 30  # before each of them
 MOST_MISSES = 4  # floors that lack tracks in a direction in which the outline is fixed
 
 
@@ -69,7 +70,7 @@ class Job:
         needs = replace(needs, across=needs.across * slack, along=needs.along * slack)
         # Small circuits can afford to try more floors.
         tries = min(8000 * self.effort // len(placement.spots), 5 * self.effort**0.5)
-        for _ in range(MOST_MISSES * 2):
+        for _ in range(ROUTING_ATTEMPTS):
             candidates, needs = self._try_floors(placement, needs, routable, tries)
             if not candidates:
                 break
@@ -79,7 +80,9 @@ class Job:
                     return Fit(placement, routes)
             routable = min(routable, max(router.fullness)) / 1.04
             needs, tries = candidates[-1].needs(needs, routable).grown(1.02), 0
-        raise self._misfit("its wires need more room")
+        if self.outline.width or self.outline.height:
+            raise self._misfit("its wires need more room")
+        raise InputError(f"{self.circuit.name} could not be routed; try a higher effort")
 
     def _arrange(self) -> Placement:
         """Finds each cell's neighbourhood, and then gives the lines their drivers."""
@@ -120,7 +123,7 @@ class Job:
         found: list[_Candidate] = []
         is_fixed = np.array([self.outline.height is not None, self.outline.width is not None])
         misses = 0
-        for attempt in range(ATTEMPTS):
+        for attempt in range(FLOOR_ATTEMPTS):
             floor = self._floor(needs)
             if misses >= MOST_MISSES or (
                 found and found[0].placement.floor.area < 1.015 * floor.area
@@ -138,6 +141,7 @@ class Job:
             if excess.max() < 1.03 and excess.mean() < 1.015:
                 found.insert(0, candidate)
             else:
+                # A wide miss counts as several, so that a hopeless outline is refused soon.
                 misses += int(np.digitize((excess * is_fixed).max(), (1, 1.15, 1.2, 1.3)))
             if found and attempt + 1 >= tries + (excess.max() < 0.93):
                 break
