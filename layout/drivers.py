@@ -15,7 +15,7 @@ from modpla.layout.design import Cell, Instance, Netlist
 GATE_LOAD = 9e-6  # fF for a square nanometre of gate, with its overlaps
 WIRE_LOAD = 0.18  # fF for a micron
 # The load in fF on one inverter finger. The clock's edges are kept the sharper.
-LINE_LOAD, CLOCK_LOAD = 45.0, 22.0
+LINE_LOAD, CLOCK_LOAD, ENABLE_LOAD = 45.0, 22.0, 14.0
 PORT_LOAD = 200.0  # the most that an input pin presents
 GATE_OUTPUT_LOAD = 70.0  # the most that a gate or a strip drives without a buffer
 
@@ -73,7 +73,7 @@ class _Builder:
         )
         # A glitch on the enable of a tile's latch would flip it.
         is_enable = any(self.instances[s.instance].region == Region.LOADER for s in inverted)
-        per_finger = CLOCK_LOAD if is_clock or is_enable else LINE_LOAD
+        per_finger = ENABLE_LOAD if is_enable else CLOCK_LOAD if is_clock else LINE_LOAD
         groups = self._islands(inverted, apart) if direct and not is_clock else [inverted]
         for group in groups:
             direct += self._invert(net, group, per_finger)

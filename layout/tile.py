@@ -54,12 +54,13 @@ def wrap(macro: Netlist, pinout: Pinout, name: str) -> Netlist:
     ]
     ports = (*CONTROL_PINS, *INPUT_PINS), (*OUTPUT_PINS,)
     instances = sorted([*core, *logic.instances], key=lambda i: i.region == Region.DRIVERS)
-    return Netlist(name, *ports, tuple(instances), macro.swaps)
+    return Netlist(name, *ports, tuple(instances), macro.swaps, tuple(logic.stored))
 
 
 @dataclass
 class _Logic:
     instances: list[Instance] = field(default_factory=list)
+    stored: list[str] = field(default_factory=list)  # the nets inside latches
     outputs: dict[tuple[GateKind | str, ...], str] = field(default_factory=dict)
 
     def place(self, cell: Cell, *nets: str, region: Region = Region.LOADER) -> None:
@@ -112,6 +113,7 @@ def _latches(logic: _Logic, pinout: Pinout) -> Callable[[int], str]:
         high, low, data = f"stored{slot}", f"stored{slot}_n", DATA_PINS[bit]
         logic.place(cells.gate_cell(gates.AOI21), data, enable, high, low)
         logic.place(cells.gate_cell(gates.AOI21), logic.inverse(data), enable, low, high)
+        logic.stored += [high, low]
         # The inverter keeps crosstalk on a long input line away from the stored bit.
         return logic.inverse(low)
 

@@ -11,6 +11,7 @@ from modpla.layout.floor import Floor
 from modpla.layout.frame import HEIGHT, PITCH
 from modpla.layout.place import anneal, tours
 
+DELICATE_WEIGHT = 5
 LARGEST_NET = 48  # pins; a larger net runs everywhere, wherever its cells are
 
 
@@ -46,6 +47,8 @@ def tabulate(
     stops, nets = _tours(pins, tour_of[pins["net"]], anchors, floor)
     for port in {*netlist.inputs, *netlist.outputs} & numbers.keys() - fixed_pins.keys():
         nets["port"][numbers[port]] = 1
+
+    nets["weight"][[numbers[name] for name in netlist.delicate]] *= DELICATE_WEIGHT
 
     segments, members, segment_of_column = _fill_segments(cells, floor, spots)
     xs = np.arange(floor.columns + 1) * PITCH / 1000
