@@ -2,7 +2,7 @@
 
 The rule judges each layer on the pieces of a net that are joined when it is etched. Magic's check
 also follows stacked vias upwards, and so may take in all the pieces that hang from one upper wire.
-Both readings are met here. Diodes do little for li1, so each net has an allowance of it instead.
+Both readings are met here.
 """
 
 import numpy as np
@@ -14,7 +14,6 @@ from modpla.layout.route.search import Graph
 from modpla.layout.route.tree import REMOVED, Tree, find, unite
 
 MARGIN = 1.12  # for pads, for wire ends and for the cells' own metal
-LONGEST_LI = 90_000
 # The gate area that one node needs, by level.
 NODE_NEEDS = tuple(
     2 * MARGIN * process.THICKNESS[layer] * step / process.ANTENNA_RATIO[layer]
@@ -25,27 +24,24 @@ RELIEF = 1 + min(
     process.ANTENNA_RELIEF[layer][0] / process.ANTENNA_RATIO[layer]
     for layer in process.CONDUCTORS[MET1:]
 )
+# On li1 the relief grows with the diffusion instead, of which a drain has at least 0.07 µm².
+LI_RELIEF = 0.07 * process.ANTENNA_RELIEF[process.LI][1] / process.ANTENNA_RATIO[process.LI]
 # A stretch of wire on one level, or a terminal. `parent` joins runs into pieces.
 RUN = np.dtype(
     [("level", "i4"), ("parent", "i4"), ("needs", "f4"), ("gates", "f4"), ("drains", "f4")]
 )
 
 
-def li_allowances(smallest_gates: np.ndarray) -> np.ndarray:
-    """The li1 nodes that each net may take. Its 75 ohms a micron also let crosstalk in."""
-    return np.minimum(smallest_gates / NODE_NEEDS[LI], LONGEST_LI // frame.PITCH).astype(np.int64)
-
-
 @helper
-def find_antenna(graph: Graph, tree: Tree) -> tuple[int, np.ndarray, bool]:
-    """The lowest level at which a net is faulty, or -1, and the nodes of the faulty piece.
+def find_antenna(graph: Graph, tree: Tree) -> tuple[int, np.ndarray, int]:
+    """The lowest level at which a net is faulty, or -1, and the nodes that a diode would cure.
 
-    The last value tells whether diffusion drains it already. The net's claims must be flagged.
+    Last comes a node of the wire that is most to blame. The net's claims must be flagged.
     """
     claims = tree.claims[: tree.counts[0].claims]
     runs, run_of, vias = _runs(graph, tree, claims)
     totals, counted = np.empty((len(runs), 3)), np.empty(len(runs), np.int32)
-    for level in range(MET1, MET4 + 1):
+    for level in range(MET4 + 1):
         for run in range(len(runs)):
             runs[run].parent, counted[run] = run, -1
         for lower, upper in vias:
@@ -57,7 +53,7 @@ def find_antenna(graph: Graph, tree: Tree) -> tuple[int, np.ndarray, bool]:
             totals[piece, 0] += runs[run].needs * (runs[run].level == level)
             totals[piece, 1] += runs[run].gates
             totals[piece, 2] += runs[run].drains
-        culprit = _overloaded(totals)
+        culprit = _overloaded(totals, level)
         for lower, upper in vias:
             if culprit < 0 and runs[lower].level <= level < runs[upper].level:
                 piece, above = _root(runs, lower), _root(runs, upper)
@@ -65,21 +61,39 @@ def find_antenna(graph: Graph, tree: Tree) -> tuple[int, np.ndarray, bool]:
                     totals[above, column] += totals[piece, column]
                 counted[piece] = above
         if culprit < 0:
-            culprit = _overloaded(totals)
+            culprit = _overloaded(totals, level)
         if culprit >= 0:
-            sources, count = np.empty_like(claims), 0
-            for index in range(len(claims)):
-                if tree.joints[claims[index]].degree and _root(runs, run_of[index]) == culprit:
-                    sources[count], count = claims[index], count + 1
-            return level, sources[:count], totals[culprit, 2] > 0
-    return -1, claims[:0], False
+            worst = _longest_run(runs, vias, culprit, level)
+            sources, count, blamed = np.empty_like(claims), 0, -1
+            for index, node in enumerate(claims):
+                if tree.joints[node].degree and _root(runs, run_of[index]) == culprit:
+                    sources[count], count = node, count + 1
+                if tree.joints[node].degree and run_of[index] == worst:
+                    blamed = node
+            is_curable = level > LI and totals[culprit, 2] == 0
+            return level, sources[: count * is_curable], blamed if blamed >= 0 else sources[0]
+    return -1, claims[:0], -1
 
 
 @tight
-def _overloaded(totals: np.ndarray) -> int:
+def _longest_run(runs: np.ndarray, vias: np.ndarray, piece: int, level: int) -> int:
+    """Among those on a level that lie in a piece, or hang from it."""
+    longest = -1
+    for via in range(len(vias)):
+        if _root(runs, vias[via, 0]) == piece or _root(runs, vias[via, 1]) == piece:
+            for end in range(2):
+                run = vias[via, end]
+                is_longer = longest < 0 or runs[run].needs > runs[longest].needs
+                longest = run if runs[run].level == level and is_longer else longest
+    return longest
+
+
+@tight
+def _overloaded(totals: np.ndarray, level: int) -> int:
     for piece in range(len(totals)):
         needs, gates, drains = totals[piece, 0], totals[piece, 1], totals[piece, 2]
-        if 0 < gates * (RELIEF if drains else 1) < needs:
+        relief = 1 + LI_RELIEF * drains if level == LI else RELIEF if drains else 1
+        if 0 < gates * relief < needs:
             return piece
     return -1
 

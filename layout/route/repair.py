@@ -39,7 +39,9 @@ ANTENNA_TURN = 6
 HISTORY_STEP = 0.15
 STRAYING = 0.15  # the price of a node beside its corridor
 SCRATCH = 32  # more than the accesses of any terminal, and the steps from any node
-SORE_DEPTH = 200
+MOST_LI = 300  # nodes, or 11 kilohms, past which a driver cannot hold its net against crosstalk
+SORE_DEPTH = 100
+LI_AVERSION = 1.2
 ANTENNA_AVERSION = 1.5  # makes a level dearer to a net whose antenna no diode cures
 
 
@@ -48,7 +50,6 @@ class Nets(NamedTuple):
     wanted: np.ndarray  # groups
     anchors: np.ndarray  # the terminal's node that meets each want, or -1
     wire_costs: np.ndarray  # by net and level
-    li_allowances: np.ndarray
     sores: np.ndarray  # a node of an antenna or of excess li1 that must be rerouted, or -1
     corridor_starts: np.ndarray  # for each want
     corridors: np.ndarray
@@ -258,9 +259,9 @@ def _reconnect(
 def _excess_li(graph: Graph, tree: Tree, nets: Nets, net: int) -> int:
     """One of the net's li1 nodes if it has too many, or else -1."""
     nodes = [n for n in tree.claims[: tree.counts[0].claims] if graph.nodes[n].level == LI]
-    if len(nodes) <= nets.li_allowances[net]:
+    if len(nodes) <= MOST_LI:
         return -1
-    nets.wire_costs[net, LI] *= ANTENNA_AVERSION
+    nets.wire_costs[net, LI] *= LI_AVERSION
     return nodes[len(nodes) // 2]
 
 
@@ -271,20 +272,20 @@ def _drain_antennas(
     """Ties each antenna to a diode. Returns a node of one that this does not cure, or -1."""
     last = (-1, -1)
     while True:
-        level, piece, is_drained = find_antenna(graph, tree)
+        level, piece, blamed = find_antenna(graph, tree)
         if level < 0:
             return -1
         found = -1
         has_sites = graph.groups[DIODE_GROUP].end > graph.groups[DIODE_GROUP].start
-        if has_sites and not is_drained and last != (level, widen(piece[0])):
+        if has_sites and len(piece) and last != (level, widen(piece[0])):
             last, top = (level, widen(piece[0])), level
             for node in piece:
                 top = MET4 if level < graph.nodes[node].level < TERMINAL else top
             target = group_target(graph, DIODE_GROUP)
             found = search(graph, piece, target, FAR, wire_costs, top, scratch, costs)
         if found < 0:
-            wire_costs[level] *= ANTENNA_AVERSION
-            return piece[len(piece) // 2]
+            wire_costs[level] *= LI_AVERSION if level == LI else ANTENNA_AVERSION
+            return blamed
         _add_path(graph, tree, found)
         gather_claims(graph, tree, scratch)
 

@@ -11,9 +11,7 @@ from modpla.chip.circuit import Region
 from modpla.layout.compiled import kernel
 from modpla.layout.design import Netlist, Pin, Site
 from modpla.layout.floor import Floor
-from modpla.layout.frame import PITCH
 from modpla.layout.route import grid, terminals, tree
-from modpla.layout.route.antenna import li_allowances
 from modpla.layout.route.bins import BIN, track_supply
 from modpla.layout.route.guides import plan_guides
 from modpla.layout.route.repair import ANTENNA_TURN, WALLED_IN, Nets, repair_nets
@@ -21,7 +19,7 @@ from modpla.layout.route.search import BARRED, MICRONS, SETTINGS, Graph
 from modpla.layout.supply import power_grid
 
 # Of a micron, by level. Long wires should leave met1 and met2 to the pins.
-WIRE_COSTS = (0.85, 1.15, 1.4, 1.0, 1.0)
+WIRE_COSTS = (0.75, 1.15, 1.4, 1.0, 1.0)
 RIP_UP_DEPTHS = (4, 12, 30)  # edges, on each side of a conflict
 FEW_CONFLICTS = 40
 
@@ -67,7 +65,7 @@ class Router:
             self.starts,
             self.wanted[self.guides.wants],
             np.full(len(self.wanted), -1),
-            *self._li_terms(),
+            self._wire_costs(),
             np.full(len(self.names), -1),
             self.guides.starts,
             self.guides.bins,
@@ -82,20 +80,16 @@ class Router:
         unused_ports = [name for name, group in alone.items() if group == terminals.EDGE_GROUP]
         return routes if _add_unused_ports(routes, unused_ports) else None
 
-    def _li_terms(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each net's wire costs and its allowance of li1, which is cheap only for short nets."""
-        table, firsts = self.table, self.starts[:-1]
-        gates = table.terminals["gate_area"][table.groups["start"][self.wanted]]
-        allowances = li_allowances(np.minimum.reduceat(np.where(gates, gates, np.inf), firsts))
-        steps = np.diff(self.guides.starts[self.starts]) - np.diff(self.starts)
-        costs = np.tile(np.array(WIRE_COSTS, np.float32), (len(firsts), 1))
-        shares = steps * BIN / (allowances * PITCH)
-        costs[:, grid.LI] = np.interp(shares, (2, 6), (0.7, 1.2))
+    def _wire_costs(self) -> np.ndarray:
+        """By net and level. Each may take little li1, so it is cheap only for short ones."""
+        bins = np.diff(self.guides.starts[self.starts]) - np.diff(self.starts)
+        costs = np.tile(np.array(WIRE_COSTS, np.float32), (len(bins), 1))
+        costs[:, grid.LI] *= np.interp(bins * BIN, (200_000, 1_000_000), (1, 1.5))
         # Through li1, a driver could not hold the enable of a tile's latch against crosstalk.
         loader = (i for i in self.netlist.instances if i.region == Region.LOADER)
         read = [net for i in loader for net in i.nets[: len(i.cell.inputs)]]
         costs[np.isin(self.names, read), grid.LI] = 5
-        return costs * np.float32(MICRONS), allowances
+        return costs * np.float32(MICRONS)
 
 
 def _graph(
