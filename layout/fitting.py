@@ -14,7 +14,8 @@ from modpla.layout.drivers import with_drivers, without_drivers
 from modpla.layout.floor import Floor
 from modpla.layout.mapping import map_circuit
 from modpla.layout.place.placer import Placement, Schedule, place
-from modpla.layout.route.grid import LARGEST_AREA, LONGEST_SIDE
+from modpla.layout.route.bins import LI_USE, li_use
+from modpla.layout.route.grid import LARGEST_AREA, LONGEST_SIDE, plan_planes
 from modpla.layout.route.router import Router, Routes
 from modpla.layout.sizing import Needs, Outline, plan_floor
 
@@ -63,11 +64,12 @@ class Job:
         """Raises InputError if the outline is too small."""
         placement = self._arrange()
         needs = self._needs(placement.netlist, placement)
-        area = self._floor(needs).routed_area / 1e6
-        routable = float(np.interp(np.log(area), np.log(AREAS), ROUTABLE))
+        floor = self._floor(needs)
+        routable = float(np.interp(np.log(floor.routed_area / 1e6), np.log(AREAS), ROUTABLE))
         routable *= 1 + 0.015 * np.log2(self.effort)
         slack = max(CALIBRATED / routable, 1)
-        needs = replace(needs, across=needs.across * slack, along=needs.along * slack)
+        lost_li = 0.3 * (LI_USE[0] - li_use(plan_planes(floor)))
+        needs = replace(needs, across=needs.across * (slack + lost_li), along=needs.along * slack)
         # Small circuits can afford to try more floors.
         tries = min(8000 * self.effort // len(placement.spots), 5 * self.effort**0.5)
         for _ in range(ROUTING_ATTEMPTS):

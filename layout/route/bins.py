@@ -9,8 +9,14 @@ BIN_SHIFT = 7  # from a node's coordinates to its bin's
 BIN = grid.UNIT << BIN_SHIFT
 ACROSS, ALONG = 0, 1
 PIN_TRACKS = 0.25, 0.3  # what reaching a pin takes from its bin, across and along
-LI_USE = 0.75  # long nets may take little of it
+# Long nets may take little li1, so less of it can be used on a very large floor, by area in µm².
+AREAS, LI_USE = (160e3, 600e3), (0.75, 0.1)
 ROW_MET1_USE = 0.6  # what the cells leave of met1 comes in short pieces
+
+
+def li_use(planes: tuple[grid.Plane, ...]) -> float:
+    met2 = planes[grid.MET2]
+    return float(np.interp(np.ptp(met2.tracks) * np.ptp(met2.stops) / 1e6, AREAS, LI_USE))
 
 
 def track_supply(nodes: np.ndarray, planes: tuple[grid.Plane, ...], table: Terminals) -> np.ndarray:
@@ -28,7 +34,7 @@ def track_supply(nodes: np.ndarray, planes: tuple[grid.Plane, ...], table: Termi
         is_open = here["flags"] & grid.NEXT != 0
         lengths = is_open * np.diff(plane.stops, append=plane.stops[-1]) / BIN
         if level == grid.LI:
-            lengths *= LI_USE
+            lengths *= li_use(planes)
         elif level == grid.MET1:
             lengths[~np.isin(plane.tracks, planes[grid.LI].tracks)] *= ROW_MET1_USE
         supply[ACROSS if plane.is_horizontal else ALONG] += count(here.ravel(), lengths.ravel())

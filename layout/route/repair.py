@@ -7,7 +7,7 @@ from numba.typed import List
 
 from modpla.layout.compiled import helper, inlined, kernel, tight, widen
 from modpla.layout.route.antenna import find_antenna
-from modpla.layout.route.grid import ADRIFT, CLAIMED, LI, MET4, REACHED, TERMINAL
+from modpla.layout.route.grid import ADRIFT, CLAIMED, LI, MET1, MET4, REACHED, TERMINAL
 from modpla.layout.route.search import (
     BARRED,
     GUIDED,
@@ -36,12 +36,16 @@ from modpla.layout.route.tree import (
 WALLED_IN = -1  # in place of a count of conflicts: no path leads to some terminal
 # Until the routes have calmed down, most diodes would be placed in vain.
 ANTENNA_TURN = 6
+# Of a micron, by level. Long wires should leave met1 and met2 to the pins.
+WIRE_COSTS = (0.75, 1.15, 1.4, 1.0, 1.0)
 HISTORY_STEP = 0.15
 STRAYING = 0.15  # the price of a node beside its corridor
 SCRATCH = 32  # more than the accesses of any terminal, and the steps from any node
 MOST_LI = 300  # nodes, or 11 kilohms, past which a driver cannot hold its net against crosstalk
 SORE_DEPTH = 100
 LI_AVERSION = 1.2
+SORE_REACH = 100  # microns, within which a sore counts as the same one
+PATIENT_TURNS, LONG_NET = 30, 1500  # nodes
 ANTENNA_AVERSION = 1.5  # makes a level dearer to a net whose antenna no diode cures
 
 
@@ -80,6 +84,11 @@ def repair_nets(
             nets.owners[node] ^= net
             if nodes[node].users:
                 nodes[node].history += HISTORY_STEP
+        # A long net has many sores, one after another, and takes long to route afresh.
+        is_spared = turn < PATIENT_TURNS and len(nets.claims[net]) > LONG_NET
+        is_hopeless = nets.sores[net] >= 0 and nets.wire_costs[net].max() > 6 * MICRONS
+        if is_hopeless and not is_spared:
+            nets.edges[net] = nets.edges[net][:0].copy()
         stumps = _rip_up(graph, tree, nets, net, depth, scratch)
         if not _reconnect(graph, tree, nets, net, stumps, scratch, costs):
             return WALLED_IN
@@ -88,9 +97,10 @@ def repair_nets(
             if tree.joints[node].degree == 0:
                 nodes[node].flags &= ~REACHED
         gather_claims(graph, tree, scratch)
-        nets.sores[net] = _excess_li(graph, tree, nets, net)
-        if turn >= ANTENNA_TURN and nets.sores[net] < 0:
-            nets.sores[net] = _drain_antennas(graph, tree, nets.wire_costs[net], scratch, costs)
+        sore = _excess_li(graph, tree)
+        if turn >= ANTENNA_TURN and sore < 0:
+            sore = _drain_antennas(graph, tree, nets.wire_costs[net], scratch, costs)
+        _shun(graph, nets, net, sore, is_spared)
         _store(graph, tree, nets, net)
     return conflicts
 
@@ -109,8 +119,7 @@ def _rip_up(
 ) -> np.ndarray:
     """Loads a net without its contested edges and `depth` more, and returns the cut ends."""
     anchors, edges = nets.anchors[nets.starts[net] : nets.starts[net + 1]], nets.edges[net]
-    starts_afresh = nets.sores[net] >= 0 and nets.wire_costs[net].max() > 6 * MICRONS
-    for edge in range(0 if starts_afresh else len(edges)):
+    for edge in range(len(edges)):
         add_edge(tree, edges[edge, 0], edges[edge, 1])
     for anchor in anchors:
         if anchor >= 0:
@@ -256,13 +265,23 @@ def _reconnect(
 
 
 @helper
-def _excess_li(graph: Graph, tree: Tree, nets: Nets, net: int) -> int:
+def _excess_li(graph: Graph, tree: Tree) -> int:
     """One of the net's li1 nodes if it has too many, or else -1."""
     nodes = [n for n in tree.claims[: tree.counts[0].claims] if graph.nodes[n].level == LI]
-    if len(nodes) <= MOST_LI:
-        return -1
-    nets.wire_costs[net, LI] *= LI_AVERSION
-    return nodes[len(nodes) // 2]
+    return nodes[len(nodes) // 2] if len(nodes) > MOST_LI else -1
+
+
+@tight
+def _shun(graph: Graph, nets: Nets, net: int, sore: int, is_spared: bool) -> None:
+    """Makes a sore's level dearer to its net. A net that is spared forgets older sores."""
+    old, new = graph.nodes[nets.sores[net]], graph.nodes[sore]
+    apart = abs(widen(old.x) - new.x) + abs(widen(old.y) - new.y)
+    if is_spared and (min(sore, nets.sores[net]) < 0 or apart * MICRONS > SORE_REACH):
+        for level in range(MET1, MET4 + 1):
+            nets.wire_costs[net, level] = WIRE_COSTS[level] * MICRONS
+    if sore >= 0 and new.level != TERMINAL:
+        nets.wire_costs[net, new.level] *= LI_AVERSION if new.level == LI else ANTENNA_AVERSION
+    nets.sores[net] = sore
 
 
 @helper
@@ -284,7 +303,6 @@ def _drain_antennas(
             target = group_target(graph, DIODE_GROUP)
             found = search(graph, piece, target, FAR, wire_costs, top, scratch, costs)
         if found < 0:
-            wire_costs[level] *= LI_AVERSION if level == LI else ANTENNA_AVERSION
             return blamed
         _add_path(graph, tree, found)
         gather_claims(graph, tree, scratch)

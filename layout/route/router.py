@@ -12,14 +12,12 @@ from modpla.layout.compiled import kernel
 from modpla.layout.design import Netlist, Pin, Site
 from modpla.layout.floor import Floor
 from modpla.layout.route import grid, terminals, tree
-from modpla.layout.route.bins import BIN, track_supply
+from modpla.layout.route.bins import BIN, LI_USE, li_use, track_supply
 from modpla.layout.route.guides import plan_guides
-from modpla.layout.route.repair import ANTENNA_TURN, WALLED_IN, Nets, repair_nets
+from modpla.layout.route.repair import ANTENNA_TURN, WALLED_IN, WIRE_COSTS, Nets, repair_nets
 from modpla.layout.route.search import BARRED, MICRONS, SETTINGS, Graph
 from modpla.layout.supply import power_grid
 
-# Of a micron, by level. Long wires should leave met1 and met2 to the pins.
-WIRE_COSTS = (0.75, 1.15, 1.4, 1.0, 1.0)
 RIP_UP_DEPTHS = (4, 12, 30)  # edges, on each side of a conflict
 FEW_CONFLICTS = 40
 
@@ -84,7 +82,8 @@ class Router:
         """By net and level. Each may take little li1, so it is cheap only for short ones."""
         bins = np.diff(self.guides.starts[self.starts]) - np.diff(self.starts)
         costs = np.tile(np.array(WIRE_COSTS, np.float32), (len(bins), 1))
-        costs[:, grid.LI] *= np.interp(bins * BIN, (200_000, 1_000_000), (1, 1.5))
+        dearest = 1.5 * (LI_USE[0] / li_use(self.planes)) ** 0.5
+        costs[:, grid.LI] *= np.interp(bins * BIN, (200_000, 1_000_000), (1, dearest))
         # Through li1, a driver could not hold the enable of a tile's latch against crosstalk.
         loader = (i for i in self.netlist.instances if i.region == Region.LOADER)
         read = [net for i in loader for net in i.nets[: len(i.cell.inputs)]]

@@ -29,14 +29,12 @@ def with_shifted_copies(network: Network) -> Network:
 def main() -> None:
     small = load_network(example_path("mnist"))
     warm_up()
-    print_header("Network", "Terms", "No check s", "No check MB", "Checked s", "Checked MB")
+    print_header("Network", "Terms", "Macro µm²", "Checked s", "Checked MB")
     rows = []
     for network in (small, with_shifted_copies(small)):
-        bare, checked = measure_build(network, "--no-check"), measure_build(network)
-        rows.append(
-            (len(network.terms), bare.seconds, bare.megabytes, checked.seconds, checked.megabytes)
-        )
-        print_row(f"`{network.name}`", *(round(figure, 1) for figure in rows[-1]))
+        seconds, megabytes, report = measure_build(network)
+        rows.append((len(network.terms), report["area_um2"], seconds, megabytes))
+        print_row(f"`{network.name}`", *map(round, rows[-1]))
     print_row("Ratio", *(f"{large / base:.1f}" for base, large in zip(*rows, strict=True)))
 
 
