@@ -77,7 +77,7 @@ class Netlist:
     instances: tuple[Instance, ...]
     # Groups of (instance, pin) among which nets may be permuted without changing the function.
     swaps: tuple[tuple[tuple[int, int], ...], ...] = ()
-    delicate: tuple[str, ...] = ()  # nets that crosstalk could upset unless they stay short
+    delicate: tuple[str, ...] = ()  # weakly held nets, which must stay short
 
     def reconnected(self, nets: Iterable[Iterable[str]]) -> "Netlist":
         """The same instances with other nets on their pins."""

@@ -17,6 +17,7 @@ WIRE_LOAD = 0.18  # fF for a micron
 # The load in fF on one inverter finger. The clock's edges are kept the sharper.
 LINE_LOAD, CLOCK_LOAD, ENABLE_LOAD = 45.0, 22.0, 14.0
 PORT_LOAD = 200.0  # the most that an input pin presents
+LONG_WIRE_LOAD = 105.0  # past which a source gets a buffer beside it
 GATE_OUTPUT_LOAD = 70.0  # the most that a gate or a strip drives without a buffer
 
 
@@ -56,12 +57,13 @@ def with_drivers(
         instance._replace(nets=tuple(nets))
         for instance, nets in zip(builder.instances, builder.nets, strict=True)
     )
-    return replace(netlist, instances=tuple(instances)), np.array(builder.spots)
+    driven = replace(netlist, instances=tuple(instances), delicate=tuple(builder.delicate))
+    return driven, np.array(builder.spots)
 
 
 class _Builder:
     def __init__(self, netlist: Netlist, spots: np.ndarray) -> None:
-        self.instances = list(netlist.instances)
+        self.instances, self.delicate = list(netlist.instances), list(netlist.delicate)
         self.nets = [list(instance.nets) for instance in netlist.instances]
         self.spots: list[list[float]] = spots.tolist()
 
@@ -83,6 +85,20 @@ class _Builder:
             if len(buffered) >= len(direct):
                 break
             direct = buffered
+        if source is not None and direct and self._load(direct, source) > LONG_WIRE_LOAD:
+            self._repeat(net, source, direct)
+
+    def _repeat(self, net: str, source: int, sinks: list[Sink]) -> None:
+        """Puts a buffer beside a source whose wire alone is too much for it."""
+        first = len(self.instances)
+        between, line = f"line{first}", f"line{first + 1}"
+        for sink in sinks:
+            self.nets[sink.instance][sink.pin] = line
+        for fingers, nets in ((1, [net, between]), (4, [between, line])):
+            self.instances.append(Instance(cells.inverter(fingers), (), Region.DRIVERS))
+            self.nets.append(nets)
+            self.spots.append(self.spots[source])
+        self.delicate += [net, between]
 
     def _invert(self, net: str, sinks: list[Sink], per_finger: float) -> list[Sink]:
         """Drives the sinks through as few inverters as will do, and returns their inputs."""

@@ -1,5 +1,6 @@
 """Fixtures for all tests. Random networks come from `modpla.chip.random_networks`."""
 
+import signal
 import time
 from pathlib import Path
 from pkgutil import resolve_name
@@ -22,6 +23,9 @@ FINDERS = {
     "models": "modpla.sim.spice.models:find_models",
     "pdk": "modpla.tools.signoff.judges:find_pdk",
 }
+
+# A shell's background job ignores SIGINT, which the tests of Ctrl-C and their children need.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
