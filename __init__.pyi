@@ -20,8 +20,8 @@ from .chip.theory.prime_expansion import prime_expansion as prime_expansion
 from .chip.theory.universality import from_truth_table as from_truth_table
 from .chip.vector_file import read_vectors as read_vectors
 from .chip.vector_file import write_vectors as write_vectors
-from .layout.drc import check_rules as check_rules
-from .layout.extract import extract as extract
+from .layout.verify.drc import check_rules as check_rules
+from .layout.verify.extract import extract as extract
 from .sim.engines import simulate as simulate
 from .sim.errors import SimulationError as SimulationError
 from .sim.switch import simulate_transistors as simulate_transistors

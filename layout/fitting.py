@@ -10,14 +10,14 @@ from modpla.chip.circuit import Circuit
 from modpla.chip.errors import InputError
 from modpla.layout import cells
 from modpla.layout.design import Netlist, Pin
-from modpla.layout.drivers import with_drivers, without_drivers
-from modpla.layout.floor import Floor
+from modpla.layout.floorplan.floor import Floor
+from modpla.layout.floorplan.sizing import Needs, Outline, plan_floor
 from modpla.layout.mapping import map_circuit
+from modpla.layout.place.drivers import with_drivers, without_drivers
 from modpla.layout.place.placer import Placement, Schedule, place
 from modpla.layout.route.bins import LI_USE, li_use
 from modpla.layout.route.grid import LARGEST_AREA, LONGEST_SIDE, plan_planes
 from modpla.layout.route.router import Router, Routes
-from modpla.layout.sizing import Needs, Outline, plan_floor
 
 # The placer's count of wires across and along, for each track that they turn out to need.
 WIRES_PER_TRACK = 0.77, 0.66

@@ -8,13 +8,14 @@ import numpy as np
 
 from modpla.chip.circuit import Circuit
 from modpla.chip.errors import InputError
-from modpla.layout import frame, process
+from modpla.layout import process
+from modpla.layout.cells import frame
 from modpla.layout.design import Box, Macro, Netlist, Pin, Wires
 from modpla.layout.fitting import Fit, Job
+from modpla.layout.floorplan.sizing import Outline
+from modpla.layout.floorplan.supply import power_grid, row_shapes
 from modpla.layout.route.grid import LONGEST_SIDE
 from modpla.layout.route.wires import Drawing
-from modpla.layout.sizing import Outline
-from modpla.layout.supply import power_grid, row_shapes
 
 Progress = Callable[[str], None]
 MOST_EFFORT = 100

@@ -14,7 +14,7 @@ from modpla.chip.vector_file import Vectors, as_vectors
 from modpla.sim.choices import ENGINES, VARIANTS, check_choice
 
 if TYPE_CHECKING:
-    from modpla.layout.transistors import Extracted
+    from modpla.layout.verify.transistors import Extracted
 
 
 def simulate(
@@ -80,9 +80,9 @@ def _spice(network: Network, vectors: Vectors) -> NDArray[Any]:
 def _extracted(network: Network) -> "Extracted":
     """The transistors of the macro, as read back from its GDS file."""
     from modpla.chip.synthesis import synthesise
-    from modpla.layout.extract import extract
-    from modpla.layout.gds import write_gds
     from modpla.layout.macro import LayoutOptions, lay_out
+    from modpla.layout.verify.extract import extract
+    from modpla.layout.views.gds import write_gds
 
     with tempfile.TemporaryDirectory(prefix="modpla-") as folder:
         gds = Path(folder, "chip.gds")

@@ -8,7 +8,7 @@ from modpla.chip.network import Network
 from modpla.chip.reference import evaluate
 from modpla.chip.tile.pinout import INPUT_PINS, OUTPUT_PINS, Pinout, Step
 from modpla.chip.vector_file import Vectors
-from modpla.layout.transistors import Extracted
+from modpla.layout.verify.transistors import Extracted
 from modpla.sim.switch import LANES, UNKNOWN, Simulator, SwitchError
 
 

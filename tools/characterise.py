@@ -20,7 +20,7 @@ from modpla.layout.process import GATE_LENGTH, GATE_WIDTH, GROUND, POWER
 from modpla.layout.timing import table
 from modpla.layout.timing.stages import EVALUATE, KEEPER, LITERAL, OUTPUT, Shape, read_stages
 from modpla.layout.timing.table import CORNERS, FALL, LOADS, RISE, SLEWS, TYPICAL, Corner
-from modpla.layout.transistors import flatten
+from modpla.layout.verify.transistors import flatten
 from modpla.sim.spice.ngspice import Drive
 from modpla.sim.spice.samples import Sample, run_samples, sensitised
 

@@ -10,12 +10,12 @@ from modpla.chip.errors import InputError, MissingProgramError
 from modpla.chip.network import Network
 from modpla.chip.synthesis import synthesise
 from modpla.chip.vector_file import Vectors
-from modpla.layout.artwork import Artwork
-from modpla.layout.drc import check_rules
-from modpla.layout.extract import Extracted, extract
-from modpla.layout.lvs import compare
 from modpla.layout.timing.graph import TimingGraph
 from modpla.layout.timing.limits import check_limits
+from modpla.layout.verify.artwork import Artwork
+from modpla.layout.verify.drc import check_rules
+from modpla.layout.verify.extract import Extracted, extract
+from modpla.layout.verify.lvs import compare
 from modpla.sim.hdl_checks import check_cosimulation, check_myhdl, check_verilog
 from modpla.sim.mismatches import mismatches
 from modpla.sim.myhdl_bench import Cycle, mask_cycles

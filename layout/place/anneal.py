@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from modpla.layout.compiled import inlined, kernel, tight
-from modpla.layout.floor import TAP_SPACING
+from modpla.layout.floorplan.floor import TAP_SPACING
 from modpla.layout.place.tours import UNDO, move_stop, undo_moves
 
 # `share` is the wire length that a cell answers for, on which congestion levies its toll.

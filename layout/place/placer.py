@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from modpla.chip.circuit import Circuit
+from modpla.layout.cells.frame import HEIGHT, PITCH
 from modpla.layout.design import Box, Netlist, Pin, Site
-from modpla.layout.floor import Floor
-from modpla.layout.frame import HEIGHT, PITCH
+from modpla.layout.floorplan.floor import Floor
 from modpla.layout.place import anneal
 from modpla.layout.place.demand import Demand, levy_tolls, measure_demand
 from modpla.layout.place.tables import tabulate

@@ -6,9 +6,9 @@ from functools import cache
 import numpy as np
 
 from modpla.chip.circuit import Circuit
+from modpla.layout.cells.frame import HEIGHT, PITCH
 from modpla.layout.design import Cell, Netlist, Pin
-from modpla.layout.floor import Floor
-from modpla.layout.frame import HEIGHT, PITCH
+from modpla.layout.floorplan.floor import Floor
 from modpla.layout.place import anneal, tours
 
 DELICATE_WEIGHT = 5

@@ -7,7 +7,8 @@ Both readings are met here.
 
 import numpy as np
 
-from modpla.layout import frame, process
+from modpla.layout import process
+from modpla.layout.cells import frame
 from modpla.layout.compiled import helper, tight
 from modpla.layout.route.grid import CLAIMED, LI, MET1, MET4, NEXT, TERMINAL, THICK_PITCH
 from modpla.layout.route.search import Graph

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modpla.layout import frame, process
+from modpla.layout import process
+from modpla.layout.cells import frame
 from modpla.layout.design import Box
-from modpla.layout.floor import Floor
+from modpla.layout.floorplan.floor import Floor
 from modpla.layout.process import CONDUCTORS, Layer
 
 LI, MET1, MET2, MET3, MET4, TERMINAL = range(6)  # a node's level

@@ -10,13 +10,13 @@ from numba.typed import List
 from modpla.chip.circuit import Region
 from modpla.layout.compiled import kernel
 from modpla.layout.design import Netlist, Pin, Site
-from modpla.layout.floor import Floor
+from modpla.layout.floorplan.floor import Floor
+from modpla.layout.floorplan.supply import power_grid
 from modpla.layout.route import grid, terminals, tree
 from modpla.layout.route.bins import BIN, LI_USE, li_use, track_supply
 from modpla.layout.route.guides import plan_guides
 from modpla.layout.route.repair import ANTENNA_TURN, WALLED_IN, WIRE_COSTS, Nets, repair_nets
 from modpla.layout.route.search import BARRED, MICRONS, SETTINGS, Graph
-from modpla.layout.supply import power_grid
 
 RIP_UP_DEPTHS = (4, 12, 30)  # edges, on each side of a conflict
 FEW_CONFLICTS = 40

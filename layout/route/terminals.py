@@ -12,10 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modpla.layout import frame, process
+from modpla.layout import process
+from modpla.layout.cells import frame
+from modpla.layout.cells.frame import PITCH, TRACKS
 from modpla.layout.design import Access, Box, Cell, Instance, Netlist, Pin, Site
-from modpla.layout.floor import Floor
-from modpla.layout.frame import PITCH, TRACKS
+from modpla.layout.floorplan.floor import Floor
 from modpla.layout.route.grid import MET1, MET2, MET3, MET4, UNIT, Plane
 
 # How a route meets a terminal: on a cell's own metal, through a via that the route adds, at the

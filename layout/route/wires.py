@@ -5,7 +5,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from modpla.layout import frame, process
+from modpla.layout import process
+from modpla.layout.cells import frame
 from modpla.layout.design import Box, Pin
 from modpla.layout.process import CONDUCTORS, CUTS, Layer
 from modpla.layout.route.grid import LI, MET1, MET2, MET3, THICK_WIDTH, VIA2_PAD

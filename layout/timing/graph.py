@@ -7,11 +7,11 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from modpla.layout.parasitics import Parasitics, extract_parasitics, sum_by
 from modpla.layout.process import GROUND, POWER
+from modpla.layout.timing.parasitics import Parasitics, extract_parasitics, sum_by
 from modpla.layout.timing.stages import EVALUATE, KEEPER, LITERAL, Stage, StageError, read_stages
 from modpla.layout.timing.table import CORNERS, FALL, LOADS, RISE, SLEWS, Corner, load_table
-from modpla.layout.transistors import Extracted
+from modpla.layout.verify.transistors import Extracted
 
 CLOCK = "clk"
 INPUT_SLEW, OUTPUT_LOAD = 0.1, 10.0  # the conditions of every figure that states no others

@@ -15,7 +15,7 @@ import numpy as np
 from modpla.chip.errors import InputError
 from modpla.layout.design import Transistor
 from modpla.layout.process import GATE_LENGTH, GATE_WIDTH, GROUND, POWER
-from modpla.layout.transistors import Extracted, find_stages
+from modpla.layout.verify.transistors import Extracted, find_stages
 
 OUTPUT = "y"
 MOST_INPUTS = 5

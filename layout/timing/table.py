@@ -6,7 +6,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
-TABLE_FILE = Path(__file__).with_name("characterised.json")
+TABLE_FILE = Path(__file__).parents[1] / "process/sky130/characterised.json"
 
 
 class Corner(NamedTuple):

@@ -9,7 +9,7 @@ import numpy as np
 
 from modpla.layout.design import Box, Macro, Pin
 from modpla.layout.process import CONDUCTORS, DIFF, GROUND, POWER, Layer
-from modpla.layout.transistors import Extracted
+from modpla.layout.verify.transistors import Extracted
 
 
 def write_lef(macro: Macro, extracted: Extracted, path: Path | str) -> None:

@@ -8,7 +8,7 @@ from modpla.chip.network import Network
 from modpla.chip.synthesis import add_up
 from modpla.chip.synthesis.builder import Builder
 from modpla.chip.synthesis.plan import Plan, Word, plan_sums
-from modpla.layout.transistors import Extracted
+from modpla.layout.verify.transistors import Extracted
 from modpla.sim.proof.algebra import Algebra, Search
 from modpla.sim.proof.cells import read_logic
 from modpla.sim.proof.claims import check_plan

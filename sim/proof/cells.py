@@ -11,7 +11,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from modpla.layout.process import GROUND, POWER
-from modpla.layout.transistors import Extracted, find_stages
+from modpla.layout.verify.transistors import Extracted, find_stages
 from modpla.sim.proof.errors import Unproved
 from modpla.sim.proof.logic import FALSE, TRUE, Logic, everywhere, truth_columns
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from modpla.chip.execution import from_lanes, to_lanes
 from modpla.chip.network import Network
 from modpla.chip.vector_file import Vectors
-from modpla.layout.transistors import Extracted
+from modpla.layout.verify.transistors import Extracted
 from modpla.sim.mismatches import SHOWN, mismatches
 from modpla.sim.proof.algebra import Algebra, Search
 from modpla.sim.proof.cells import Reading

@@ -17,7 +17,7 @@ from modpla.layout.timing.analysis import time_corner
 from modpla.layout.timing.graph import CLOCK, INPUT_SLEW, OUTPUT_LOAD, Floats, TimingGraph
 from modpla.layout.timing.limits import PORT_OHMS
 from modpla.layout.timing.table import SLOW, TYPICAL, Corner
-from modpla.layout.transistors import Extracted
+from modpla.layout.verify.transistors import Extracted
 from modpla.sim.errors import SimulationError
 from modpla.sim.spice.ngspice import QUICK, Drive, Experiment, Waves, run_experiment
 from modpla.sim.vectors import directed_vectors

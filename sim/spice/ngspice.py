@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modpla.chip.programs import DEFAULT_TIMEOUT, ProgramError, run_program
-from modpla.layout.parasitics import Parasitics
 from modpla.layout.process import GROUND, POWER
+from modpla.layout.timing.parasitics import Parasitics
 from modpla.layout.timing.table import RAMP_PER_SLEW, Corner
-from modpla.layout.transistors import Extracted
+from modpla.layout.verify.transistors import Extracted
 from modpla.sim.spice.models import model_card
 
 LEAST_OHMS = 1000.0  # of a wire that is worth a node; the smallest transistor has several times it

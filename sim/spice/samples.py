@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from modpla.chip.circuit import Region
 from modpla.layout.design import Cell, Instance, Netlist, Transistor
-from modpla.layout.parasitics import Parasitics, sum_by
 from modpla.layout.process import GROUND, POWER
+from modpla.layout.timing.parasitics import Parasitics, sum_by
 from modpla.layout.timing.stages import OUTPUT, Shape
 from modpla.layout.timing.table import Corner
-from modpla.layout.transistors import flatten
+from modpla.layout.verify.transistors import flatten
 from modpla.sim.spice.ngspice import Drive, Experiment, Waves, run_experiment
 
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from modpla.chip.execution import from_lanes, to_lanes
 from modpla.chip.vector_file import as_vectors
-from modpla.layout.transistors import Extracted
+from modpla.layout.verify.transistors import Extracted
 from modpla.sim.switch.simulator import UNKNOWN, Simulator, SwitchError
 
 __all__ = ["UNKNOWN", "Simulator", "SwitchError", "simulate_transistors"]

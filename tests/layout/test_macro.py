@@ -9,17 +9,17 @@ from modpla.chip.errors import InputError
 from modpla.chip.random_networks import random_network
 from modpla.chip.synthesis import synthesise
 from modpla.layout import cells, process
-from modpla.layout.artwork import Artwork
 from modpla.layout.design import Instance
-from modpla.layout.drc import check_rules
-from modpla.layout.extract import extract
-from modpla.layout.gds import write_gds
-from modpla.layout.lvs import compare
+from modpla.layout.floorplan.tile import tile_pins
 from modpla.layout.macro import LayoutOptions, lay_out, lay_out_tile
 from modpla.layout.mapping import map_circuit
 from modpla.layout.route.router import Router
-from modpla.layout.spice import write_spice
-from modpla.layout.tile import tile_pins
+from modpla.layout.verify.artwork import Artwork
+from modpla.layout.verify.drc import check_rules
+from modpla.layout.verify.extract import extract
+from modpla.layout.verify.lvs import compare
+from modpla.layout.views.gds import write_gds
+from modpla.layout.views.spice import write_spice
 from modpla.sim.proof import prove
 
 SMALL = random_network(1, inputs=12, terms=20, literals=(1, 5), moduli=[16, 8])

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from modpla.chip.circuit import Region
 from modpla.chip.errors import InputError
 from modpla.layout.design import Cell, Instance, Netlist, Transistor
-from modpla.layout.drc import check_rules
-from modpla.layout.extract import extract
-from modpla.layout.lvs import compare
 from modpla.layout.process import CONDUCTORS, LAYERS
-from modpla.layout.rectangles import meeting
-from modpla.layout.spice import write_spice
+from modpla.layout.verify.drc import check_rules
+from modpla.layout.verify.extract import extract
+from modpla.layout.verify.lvs import compare
+from modpla.layout.verify.rectangles import meeting
+from modpla.layout.views.spice import write_spice
 
 KEYS = {layer.name: (layer.number, layer.datatype) for layer in LAYERS}
 KEYS |= {f"{layer.name}.pin": (layer.number, 16) for layer in CONDUCTORS} | {"met5": (72, 20)}

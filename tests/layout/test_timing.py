@@ -8,15 +8,15 @@ from modpla.chip.circuit import Region
 from modpla.chip.gates import AOI21, NAND2
 from modpla.layout import cells
 from modpla.layout.design import Instance, Netlist, Wires
-from modpla.layout.parasitics import STACK, Parasitics, extract_parasitics
 from modpla.layout.process import GROUND, MET2, POWER
 from modpla.layout.timing.activity import Activity
 from modpla.layout.timing.analysis import analyse, time_corner
 from modpla.layout.timing.graph import TimingGraph
 from modpla.layout.timing.limits import LATCH_NOISE, check_limits
+from modpla.layout.timing.parasitics import STACK, Parasitics, extract_parasitics
 from modpla.layout.timing.stages import StageError
 from modpla.layout.timing.table import FAST, LEAKY, SLOW, TYPICAL, load_table
-from modpla.layout.transistors import flatten
+from modpla.layout.verify.transistors import flatten
 from modpla.sim.spice.ngspice import Drive
 from modpla.sim.spice.samples import Sample, run_samples
 from modpla.tools.characterise import characterise_shapes, library_shapes

@@ -17,7 +17,7 @@ from modpla.chip.synthesis.plan import Form, plan_sums
 from modpla.layout import cells
 from modpla.layout.design import Instance
 from modpla.layout.mapping import map_circuit
-from modpla.layout.transistors import flatten
+from modpla.layout.verify.transistors import flatten
 from modpla.sim import proof
 from modpla.sim.proof import prove
 from modpla.sim.switch import simulate_transistors

@@ -17,16 +17,16 @@ from modpla.chip.tile.pinout import Pinout
 from modpla.chip.vector_file import write_vectors
 from modpla.layout import cells
 from modpla.layout.design import Instance, Netlist
-from modpla.layout.extract import extract
-from modpla.layout.gds import write_cell_gds
+from modpla.layout.floorplan.tile import wrap
 from modpla.layout.mapping import map_circuit
-from modpla.layout.parasitics import Parasitics, extract_parasitics
-from modpla.layout.tile import wrap
 from modpla.layout.timing.analysis import time_corner
 from modpla.layout.timing.graph import TimingGraph
 from modpla.layout.timing.limits import Crosstalk
+from modpla.layout.timing.parasitics import Parasitics, extract_parasitics
 from modpla.layout.timing.table import CORNERS, LEAKY, STRONG_KEEPER, TYPICAL, Corner
-from modpla.layout.transistors import flatten
+from modpla.layout.verify.extract import extract
+from modpla.layout.verify.transistors import flatten
+from modpla.layout.views.gds import write_cell_gds
 from modpla.sim.spice import models
 from modpla.sim.spice.engine import (
     SpiceError,

@@ -7,7 +7,7 @@ import pytest
 
 from modpla.chip.circuit import Region
 from modpla.layout.design import Cell, Instance, Netlist, Transistor
-from modpla.layout.transistors import find_stages, flatten
+from modpla.layout.verify.transistors import find_stages, flatten
 from modpla.sim.switch import Simulator, SwitchError, simulate_transistors
 
 PAIRS = np.array(list(product((0, 1), repeat=2)), np.uint8)

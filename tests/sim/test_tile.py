@@ -11,9 +11,9 @@ from modpla.chip.random_networks import random_network, random_vectors
 from modpla.chip.synthesis import synthesise
 from modpla.chip.tile.hdl import tile, tile_ports
 from modpla.chip.tile.pinout import INPUT_PINS, MOST_BITS, OUTPUT_PINS, Pinout
+from modpla.layout.floorplan.tile import wrap
 from modpla.layout.mapping import map_circuit
-from modpla.layout.tile import wrap
-from modpla.layout.transistors import flatten
+from modpla.layout.verify.transistors import flatten
 from modpla.sim.switch import Simulator
 from modpla.sim.tile import check_tile, reference_steps
 

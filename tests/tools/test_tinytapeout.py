@@ -12,7 +12,7 @@ import yaml
 
 from modpla.chip.network_file import save_network
 from modpla.chip.random_networks import random_network
-from modpla.layout import tile as tile_layout
+from modpla.layout.floorplan import tile as tile_layout
 from modpla.tools import tinytapeout
 from modpla.tools.tinytapeout import make_tile
 

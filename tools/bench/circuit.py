@@ -11,7 +11,7 @@ from modpla.chip.gates import ADDER
 from modpla.chip.network_file import load_network
 from modpla.chip.synthesis import synthesise
 from modpla.layout.mapping import map_circuit
-from modpla.layout.transistors import flatten
+from modpla.layout.verify.transistors import flatten
 from modpla.sim.proof import prove
 from modpla.tools.bench.build import generated_networks
 from modpla.tools.bench.scaling import with_shifted_copies

@@ -8,12 +8,12 @@ import klayout.db as db
 import numpy as np
 
 from modpla.layout import process
-from modpla.layout.artwork import Artwork
-from modpla.layout.extract import extract
-from modpla.layout.landmarks import crosspoints, landmarks
 from modpla.layout.process import CONDUCTORS, CUTS, DIFF, GRID, LICON, POLY, TAP, Layer
-from modpla.layout.rectangles import Rectangles, grown, locate, meeting, sizes
-from modpla.layout.transistors import microns
+from modpla.layout.verify.artwork import Artwork
+from modpla.layout.verify.extract import extract
+from modpla.layout.verify.landmarks import crosspoints, landmarks
+from modpla.layout.verify.rectangles import Rectangles, grown, locate, meeting, sizes
+from modpla.layout.verify.transistors import microns
 
 WIRES = (POLY, *CONDUCTORS)
 MASKS = tuple(layer for layer in process.LAYERS if layer.width)

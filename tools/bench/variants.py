@@ -18,7 +18,7 @@ from modpla.chip.programs import run_program
 from modpla.chip.synthesis import synthesise
 from modpla.chip.theory.mask_file import load_as_network
 from modpla.layout.mapping import map_circuit
-from modpla.layout.transistors import flatten
+from modpla.layout.verify.transistors import flatten
 from modpla.sim.variants import CHIPS, program, run_in_icarus
 from modpla.tools.bench.table import print_header, print_row
 

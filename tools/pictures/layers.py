@@ -13,11 +13,11 @@ from matplotlib.path import Path as Outline
 from PIL import Image
 
 from modpla.layout import process
-from modpla.layout.artwork import Artwork, read_artwork
 from modpla.layout.design import Box
 from modpla.layout.process import Layer
-from modpla.layout.rectangles import meeting
-from modpla.layout.shapes import box_of
+from modpla.layout.verify.artwork import Artwork, read_artwork
+from modpla.layout.verify.rectangles import meeting
+from modpla.layout.verify.shapes import box_of
 
 # Colour and opacity, from the bottom up. Implants would only tint everything, and are left out.
 STYLES = {

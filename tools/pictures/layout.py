@@ -12,11 +12,11 @@ from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 from modpla.chip.circuit import Region
 from modpla.chip.errors import InputError
 from modpla.chip.gates import ADDER
-from modpla.layout.artwork import Artwork, read_artwork
 from modpla.layout.design import Box
-from modpla.layout.extract import extract
-from modpla.layout.landmarks import Landmark, crosspoints, landmarks
-from modpla.layout.shapes import box_of
+from modpla.layout.verify.artwork import Artwork, read_artwork
+from modpla.layout.verify.extract import extract
+from modpla.layout.verify.landmarks import Landmark, crosspoints, landmarks
+from modpla.layout.verify.shapes import box_of
 from modpla.sim.figures import save_figure
 from modpla.tools.pictures.layers import (
     ALL_LAYERS,

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from modpla.chip.errors import MissingProgramError
 from modpla.chip.programs import find_program, run_program
-from modpla.layout.parasitics import Parasitics
-from modpla.layout.transistors import Extracted
+from modpla.layout.timing.parasitics import Parasitics
+from modpla.layout.verify.transistors import Extracted
 from modpla.tools.progress import Progress, silent
 from modpla.tools.signoff import reports
 

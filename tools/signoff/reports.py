@@ -10,9 +10,9 @@ from pathlib import Path
 import klayout.rdb as rdb
 import numpy as np
 
-from modpla.layout.parasitics import Parasitics
 from modpla.layout.process import GROUND, NMOS_MODEL, PMOS_MODEL
-from modpla.layout.transistors import Extracted, microns
+from modpla.layout.timing.parasitics import Parasitics
+from modpla.layout.verify.transistors import Extracted, microns
 
 MAGIC_UNIT = 5  # nm, of the coordinates in the names that Magic gives to nets
 WIRE_SHEET = 20  # ohms a square: more than li1 has, and less than poly or diffusion

@@ -19,14 +19,14 @@ from modpla.chip.theory.mask_file import load_as_network
 from modpla.chip.tile.hdl import tile_verilog
 from modpla.chip.tile.pinout import Pinout
 from modpla.layout.design import Macro
-from modpla.layout.gds import write_gds
+from modpla.layout.floorplan.tile import TILES, tile_pins, wrap
 from modpla.layout.macro import lay_out_tile
-from modpla.layout.spice import write_spice
-from modpla.layout.tile import TILES, tile_pins, wrap
 from modpla.layout.timing.analysis import time_corner
 from modpla.layout.timing.graph import TimingGraph
 from modpla.layout.timing.table import SLOW
+from modpla.layout.views.gds import write_gds
 from modpla.layout.views.lef import write_lef
+from modpla.layout.views.spice import write_spice
 from modpla.sim.tile import check_tile
 from modpla.tools.checks import CHECKS, Check, Evidence
 from modpla.tools.output import staged_folder

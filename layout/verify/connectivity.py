@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modpla.layout.process import CONDUCTORS, CUTS, DIFF, LI, LICON, POLY, TAP, Layer
-from modpla.layout.rectangles import closer_than, locate
-from modpla.layout.shapes import Shapes
-from modpla.layout.transistors import Indices, connected_groups
+from modpla.layout.verify.rectangles import closer_than, locate
+from modpla.layout.verify.shapes import Shapes
+from modpla.layout.verify.transistors import Indices, connected_groups
 
 # The layers in the order of manufacture, and what each touches below it.
 STACK: dict[Layer, tuple[Layer, ...]] = {DIFF: (), TAP: (), POLY: ()}

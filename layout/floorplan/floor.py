@@ -6,9 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from modpla.layout import frame, process
+from modpla.layout import process
+from modpla.layout.cells import frame
+from modpla.layout.cells.frame import HEIGHT, PITCH, TRACK_PITCH, TRACKS
 from modpla.layout.design import Box
-from modpla.layout.frame import HEIGHT, PITCH, TRACK_PITCH, TRACKS
 
 TAP_SPACING = 2 * process.TAP_REACH // PITCH - 1  # columns
 SEGMENTS_FED = 4  # the most that a rail runs from its strap

@@ -7,7 +7,8 @@ from pathlib import Path
 import gdstk
 import numpy as np
 
-from modpla.layout import frame, process
+from modpla.layout import process
+from modpla.layout.cells import frame
 from modpla.layout.design import Box, Cell, Macro, Pin
 from modpla.layout.process import Layer
 

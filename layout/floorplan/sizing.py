@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from modpla.layout.cells.frame import HEIGHT, PITCH, TRACK_PITCH
 from modpla.layout.design import Box, Netlist
-from modpla.layout.floor import TIGHT_MARGINS, Floor, channel_height
-from modpla.layout.frame import HEIGHT, PITCH, TRACK_PITCH
+from modpla.layout.floorplan.floor import TIGHT_MARGINS, Floor, channel_height
 from modpla.layout.route.grid import THICK_PITCH
 
 # The tracks that pass a column, a row, and a track of a channel.

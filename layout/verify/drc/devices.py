@@ -4,11 +4,18 @@ import klayout.db as db
 import numpy as np
 
 from modpla.layout import process as p
-from modpla.layout.artwork import Artwork
-from modpla.layout.drc.measures import Findings, badly_enclosed, exposed, outline, places, too_close
 from modpla.layout.process import DIFF, ENCLOSURES, LICON, NPC, NSDM, NWELL, POLY, PSDM, TAP
-from modpla.layout.rectangles import Rectangles, closer_than, covered, grown, sizes
-from modpla.layout.shapes import Shapes
+from modpla.layout.verify.artwork import Artwork
+from modpla.layout.verify.drc.measures import (
+    Findings,
+    badly_enclosed,
+    exposed,
+    outline,
+    places,
+    too_close,
+)
+from modpla.layout.verify.rectangles import Rectangles, closer_than, covered, grown, sizes
+from modpla.layout.verify.shapes import Shapes
 
 
 def device_rules(artwork: Artwork) -> Findings:

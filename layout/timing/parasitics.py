@@ -10,7 +10,7 @@ from scipy.sparse import coo_array
 
 from modpla.layout.design import Wires
 from modpla.layout.process import LI, MET1, MET2, MET3, MET4, POLY
-from modpla.layout.transistors import Extracted
+from modpla.layout.verify.transistors import Extracted
 
 STEP = 135  # nm between cross-sections: under the narrowest wire, and no divisor of a pitch
 BAND = 256  # cross-sections worked on at once, which bounds the memory

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modpla.chip.errors import InputError
-from modpla.layout.connectivity import Connectivity
 from modpla.layout.process import DIFF, LABEL_DATATYPE, LAYERS, PIN_DATATYPE, POLY, Layer
-from modpla.layout.shapes import Shapes
+from modpla.layout.verify.connectivity import Connectivity
+from modpla.layout.verify.shapes import Shapes
 
 
 class Artwork:

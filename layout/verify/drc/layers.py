@@ -3,10 +3,10 @@
 import klayout.db as db
 
 from modpla.layout import process
-from modpla.layout.artwork import Artwork
-from modpla.layout.drc.measures import Findings, badly_enclosed, exposed, outline, places
 from modpla.layout.process import CONDUCTORS, CUTS, ENCLOSURES, GRID, LAYERS, LICON, Layer
-from modpla.layout.rectangles import Rectangles, closer_than, grown, sizes
+from modpla.layout.verify.artwork import Artwork
+from modpla.layout.verify.drc.measures import Findings, badly_enclosed, exposed, outline, places
+from modpla.layout.verify.rectangles import Rectangles, closer_than, grown, sizes
 
 
 def layer_rules(artwork: Artwork) -> Findings:

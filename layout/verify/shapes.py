@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modpla.layout.design import Box
-from modpla.layout.rectangles import Rectangles, meeting, sizes
-from modpla.layout.transistors import Indices, connected_groups
+from modpla.layout.verify.rectangles import Rectangles, meeting, sizes
+from modpla.layout.verify.transistors import Indices, connected_groups
 
 _PUNCTUATION = str.maketrans("(),;", "    ")
 

@@ -6,8 +6,8 @@ import klayout.db as db
 import numpy as np
 
 from modpla.layout.process import Enclosure
-from modpla.layout.rectangles import Rectangles, closer_than, covered, grown
-from modpla.layout.shapes import box_of
+from modpla.layout.verify.rectangles import Rectangles, closer_than, covered, grown
+from modpla.layout.verify.shapes import box_of
 
 Findings = Iterator[tuple[str, Rectangles]]  # each rule, with where it is broken
 

@@ -4,7 +4,7 @@ from modpla.chip.circuit import HIGH, LOW, Circuit, Region
 from modpla.chip.network import Literal
 from modpla.layout import cells
 from modpla.layout.design import Instance, Netlist
-from modpla.layout.plane import plan_strips
+from modpla.layout.mapping.plane import plan_strips
 
 CLOCK = "clk"
 

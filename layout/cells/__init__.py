@@ -3,10 +3,10 @@
 from functools import cache
 
 from modpla.chip.gates import GATE_KINDS, GateKind
-from modpla.layout import adder_cells, strip_cell
 from modpla.layout.design import Cell
-from modpla.layout.gate_cells import static_gate, tie_high
-from modpla.layout.sticks import dual
+from modpla.layout.process.sky130 import adder_cells, strip_cell
+from modpla.layout.process.sky130.gate_cells import static_gate, tie_high
+from modpla.layout.process.sky130.sticks import dual
 
 MOST_LITERALS = 16  # in one strip
 INVERTER_FINGERS = (1, 2, 4, 8)

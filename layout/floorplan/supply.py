@@ -6,10 +6,11 @@ Met4 stripes are the pins. Each feeds a met2 strap under it, and the strap feeds
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from modpla.layout import frame, process
+from modpla.layout import process
+from modpla.layout.cells import frame
+from modpla.layout.cells.frame import PITCH, Shape, centred, cut
 from modpla.layout.design import Box, Pin
-from modpla.layout.floor import Floor
-from modpla.layout.frame import PITCH, Shape, centred, cut
+from modpla.layout.floorplan.floor import Floor
 from modpla.layout.route.grid import THICK_PITCH, THICK_WIDTH, thick_tracks
 
 STRIPE_WIDTH = 1200  # takes a via from met5, and suits Tiny Tapeout

@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from modpla.layout.artwork import Artwork, read_artwork
 from modpla.layout.design import Box
-from modpla.layout.drc.antenna import antenna_rules
-from modpla.layout.drc.devices import device_rules
-from modpla.layout.drc.layers import layer_rules
-from modpla.layout.transistors import microns
+from modpla.layout.verify.artwork import Artwork, read_artwork
+from modpla.layout.verify.drc.antenna import antenna_rules
+from modpla.layout.verify.drc.devices import device_rules
+from modpla.layout.verify.drc.layers import layer_rules
+from modpla.layout.verify.transistors import microns
 
 
 class Violation(NamedTuple):

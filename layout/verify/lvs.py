@@ -7,7 +7,7 @@ import klayout.db as db
 
 from modpla.chip.errors import InputError
 from modpla.layout.process import NMOS_MODEL, PMOS_MODEL
-from modpla.layout.transistors import Extracted
+from modpla.layout.verify.transistors import Extracted
 
 MODELS = (NMOS_MODEL.upper(), PMOS_MODEL.upper())  # SPICE ignores case, and KLayout reads capitals
 TERMINALS = "DGSB"

@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modpla.chip.circuit import Region
-from modpla.layout.artwork import Artwork
 from modpla.layout.design import Box
-from modpla.layout.gds import REGION_PROPERTY
 from modpla.layout.process import GROUND
-from modpla.layout.rectangles import locate
-from modpla.layout.shapes import box_of
-from modpla.layout.transistors import Extracted
+from modpla.layout.verify.artwork import Artwork
+from modpla.layout.verify.rectangles import locate
+from modpla.layout.verify.shapes import box_of
+from modpla.layout.verify.transistors import Extracted
+from modpla.layout.views.gds import REGION_PROPERTY
 
 
 class Landmark(NamedTuple):

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from modpla.layout.artwork import Artwork
-from modpla.layout.drc.measures import Findings
 from modpla.layout.process import ANTENNA_RATIO, ANTENNA_RELIEF, DIFF, POLY, TAP, THICKNESS
-from modpla.layout.rectangles import middles, sizes
+from modpla.layout.verify.artwork import Artwork
+from modpla.layout.verify.drc.measures import Findings
+from modpla.layout.verify.rectangles import middles, sizes
 
 
 def antenna_rules(artwork: Artwork) -> Findings:

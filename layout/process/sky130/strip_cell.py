@@ -6,11 +6,12 @@ through the foot, and `miss` rises. The keeper holds `row` otherwise. `row` stay
 
 from dataclasses import replace
 
-from modpla.layout import frame, process
+from modpla.layout import process
+from modpla.layout.cells import frame
+from modpla.layout.cells.frame import DIFF_BOTTOM, DIFF_TOP, HEIGHT, PITCH, TRACKS, centred
 from modpla.layout.design import Cell
-from modpla.layout.frame import DIFF_BOTTOM, DIFF_TOP, HEIGHT, PITCH, TRACKS, centred
 from modpla.layout.process import DIFF, LI, LICON, MET1, POLY
-from modpla.layout.sticks import (
+from modpla.layout.process.sky130.sticks import (
     CONTACT_Y,
     GATE_CONTACT_Y,
     HALF_LI,

@@ -8,9 +8,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from enum import Enum
 
-from modpla.layout import frame, process
+from modpla.layout import process
+from modpla.layout.cells import frame
+from modpla.layout.cells.frame import DIFF_BOTTOM, HEIGHT, PITCH, TRACKS, centred
 from modpla.layout.design import Access, Box, Cell, Transistor
-from modpla.layout.frame import DIFF_BOTTOM, HEIGHT, PITCH, TRACKS, centred
 from modpla.layout.process import DIFF, LI, LICON, MCON, MET1, MET2, NPC, POLY, VIA1, Layer
 
 RAIL, NO_CONTACT = "0", "-"

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from modpla.layout import process
+from modpla.layout.cells.frame import HEIGHT, TRACKS
 from modpla.layout.design import Cell
-from modpla.layout.frame import HEIGHT, TRACKS
 from modpla.layout.process import MET1
-from modpla.layout.sticks import (
+from modpla.layout.process.sky130.sticks import (
     CONTACT_Y,
     GATE_CONTACT_Y,
     JUMPER_Y,

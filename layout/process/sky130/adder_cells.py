@@ -6,10 +6,18 @@ That leaves no met1 for the router, which meets these pins with a via from met2.
 
 from itertools import pairwise
 
+from modpla.layout.cells.frame import HEIGHT, TRACKS
 from modpla.layout.design import Cell
-from modpla.layout.frame import HEIGHT, TRACKS
 from modpla.layout.process import MET1, POLY, VIA1
-from modpla.layout.sticks import CONTACT_Y, GATE_CONTACT_Y, JUMPER_Y, RAIL, Side, Sticks, gate_x
+from modpla.layout.process.sky130.sticks import (
+    CONTACT_Y,
+    GATE_CONTACT_Y,
+    JUMPER_Y,
+    RAIL,
+    Side,
+    Sticks,
+    gate_x,
+)
 
 # The centres of the three tracks' wires, and of the mcons on them, which bulge inwards.
 LOW, HIGH = 730, 1390

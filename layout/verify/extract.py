@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from modpla.layout.artwork import Artwork, read_artwork
 from modpla.layout.design import Wires
 from modpla.layout.process import CONDUCTORS, DIFF, NWELL, POLY, TAP
-from modpla.layout.rectangles import locate, middles, sizes
-from modpla.layout.transistors import Extracted, microns
+from modpla.layout.verify.artwork import Artwork, read_artwork
+from modpla.layout.verify.rectangles import locate, middles, sizes
+from modpla.layout.verify.transistors import Extracted, microns
 
 __all__ = ["Extracted", "extract"]
 

@@ -1,0 +1,1 @@
+"""The floor on which cells are placed: its rows, channels, taps and supplies."""

@@ -1,0 +1,1 @@
+"""SkyWater SKY130."""
