@@ -4,9 +4,9 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
+from modpla.chip.compiled import compiled
 from modpla.chip.network import Network, Readout
 from modpla.chip.vector_file import as_vectors
 
@@ -69,7 +69,7 @@ def _sums_by_output(network: Network, vectors: ArrayLike) -> NDArray[Any]:
     return totals
 
 
-@njit(cache=True)
+@compiled
 def _accumulate(
     vectors: NDArray, literals: NDArray, term_starts: NDArray, weights: NDArray, totals: NDArray
 ) -> None:
@@ -100,7 +100,7 @@ def _accumulate(
                         total[v] += weight & hidden[v]
 
 
-@njit(cache=True)
+@compiled
 def _pack(block: NDArray, lines: NDArray) -> int:
     """Put input i of vector `bit * stride + g` into that bit of `lines[i, g]`; return `stride`."""
     stride = (len(block) + 7) // 8

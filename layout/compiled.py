@@ -8,13 +8,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numba
 import numpy as np
 
-_compile: Callable[..., Any] = partial(numba.njit, error_model="numpy")
-kernel = _compile(cache=True)
+from modpla.chip.compiled import compiled
+
+kernel = compiled(error_model="numpy")
 # Helpers are called by compiled code alone. Leaving out their wrappers halves the compile time.
-_helper = partial(_compile, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+_helper = partial(kernel, cache=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 helper = _helper()
 # These allocate nothing, so they need not count references to arrays, which is slow.
 tight = _helper(_nrt=False)

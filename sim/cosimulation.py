@@ -1,7 +1,6 @@
 """Drives the macro's Verilog in Icarus from a MyHDL bench, through MyHDL's VPI module."""
 
 import hashlib
-import os
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ from typing import Any
 from myhdl import Cosimulation, CosimulationError, delay
 from numpy.typing import NDArray
 
+from modpla.chip.compiled import cache_folder
 from modpla.chip.execution import to_lanes
 from modpla.chip.hdl.kernel import Wire, bit, bus, fresh_kernel, run
 from modpla.chip.hdl.verilog import TIMESCALE
@@ -118,10 +118,9 @@ def vpi_module() -> Path:
     ]
     vvp = Path(find_program("vvp")).resolve()
     key = hashlib.sha256(f"{vvp} {vvp.stat().st_mtime_ns} {metadata.version('myhdl')}".encode())
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "modpla")
+    cache = cache_folder()
     module = cache / f"myhdl-{key.hexdigest()[:16]}.vpi"
     if not module.exists():
-        cache.mkdir(parents=True, exist_ok=True)
         # `iverilog-vpi` would do this, but some packages tie it to a compiler that is absent.
         headers = vvp.parents[1] / "include" / "iverilog"
         with tempfile.TemporaryDirectory(dir=cache) as folder:

@@ -1,5 +1,7 @@
 """The names of a build's files."""
 
+import json
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -7,6 +9,7 @@ from typing import Self
 from modpla.chip.errors import InputError
 from modpla.chip.network import Network
 from modpla.chip.network_file import load_network
+from modpla.tools.output import remove_written, sha256
 
 NETWORK = "network.json"  # not NAME.json, since a network may be called "report"
 REPORT = "report.json"
@@ -15,6 +18,7 @@ LAYOUT_PICTURE = "layout.png"
 WAVES = "waves.vcd"
 WAVES_PICTURE = "waves.png"
 FAILED = "failed"  # the sub-folder for a build that fails a check
+SIGNOFF, SIGNOFF_SUMMARY = "signoff", "signoff.json"  # a sub-folder, and the verdicts in it
 
 
 @dataclass(frozen=True)
@@ -47,3 +51,12 @@ class BuildFolder:
     @property
     def lef(self) -> Path:
         return self.view(".lef")
+
+
+def remove_stale_signoff(folder: Path, gds: Path) -> None:
+    """Remove the sign-off results in `folder`, unless they are of this very GDS."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        summary = json.loads((folder / SIGNOFF / SIGNOFF_SUMMARY).read_bytes())
+        if summary["gds_sha256"] == sha256(gds):
+            return
+    remove_written(folder / SIGNOFF, "signoff")

@@ -84,6 +84,7 @@ def _staged_build(network: Network, folder: Path) -> Iterator[BuildFolder]:
         save_network(network, stage / names.NETWORK)
         yield files
     remove_written(folder / names.FAILED, "build")
+    names.remove_stale_signoff(folder, folder / files.gds.name)
 
 
 def _set_aside(files: BuildFolder, folder: Path) -> BuildFolder:

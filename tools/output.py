@@ -4,13 +4,16 @@ import fcntl
 import hashlib
 import json
 import os
+import re
 import shutil
 import signal
 import tempfile
 import threading
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from modpla.chip.errors import InputError
 
@@ -19,21 +22,49 @@ STAGE = ".modpla-partial"
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
+class FileKind(NamedTuple):
+    name: str
+    mark: bytes  # a regular expression that the contents of such a file start with
+
+
+NETWORK_FILE = FileKind("network", rb'\s*\{.*"format"\s*:\s*"modpla-network"')
+WAVEFORM_FILE = FileKind("VCD file", rb"\s*\$.*\$enddefinitions")
+PLOT_FILE = FileKind("plot", rb"(\x89PNG|%PDF|<\?xml).*Matplotlib")
+MOST_SEARCHED_BYTES = 2**28
+
+
 @contextmanager
-def staged_file(path: str | Path) -> Iterator[Path]:
-    """Yield a path of the same name to write to. It becomes `path` if the block ends well."""
+def staged_file(path: str | Path, kind: FileKind, *inputs: str | Path | None) -> Iterator[Path]:
+    """Yield a path of the same name to write to. It becomes `path` if the block ends well.
+
+    Only an earlier file of the same kind is replaced, and never one of the command's `inputs`.
+    """
     target = Path(path)
     if target.is_dir():
         raise InputError(f"{path}: is a folder, but a file name is needed")
     if target.exists() and not target.is_file():  # a pipe or a device has nothing to lose
         yield target
         return
+    if target.exists():
+        if any(source and Path(source).exists() and target.samefile(source) for source in inputs):
+            raise InputError(f"{path}: is also an input; choose another name for the {kind.name}")
+        if not _is_empty_or(kind, target):
+            raise InputError(
+                f"{path}: is no {kind.name}, and modpla will not overwrite it; "
+                "move it, or choose another name"
+            )
     target = target.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=STAGE, dir=target.parent) as stage:
         staged = Path(stage, Path(path).name)
         yield staged
         staged.replace(target)
+
+
+def _is_empty_or(kind: FileKind, path: Path) -> bool:
+    with path.open("rb") as file:
+        contents = file.read(MOST_SEARCHED_BYTES).removeprefix(BOM_UTF8)
+    return not contents or re.match(kind.mark, contents, re.DOTALL) is not None
 
 
 @contextmanager
@@ -74,7 +105,7 @@ def remove_written(folder: Path, command: str) -> None:
 
 def refuse_foreign_files(folder: Path, command: str, names: Iterable[str]) -> None:
     """Raise if writing files of these names would overwrite one that is not the command's."""
-    ours = _written_files(folder, command)
+    ours = written_files(folder, command)
     for name in names:
         path = folder / name
         if path.is_dir() or (os.path.lexists(path) and name not in ours):
@@ -84,12 +115,16 @@ def refuse_foreign_files(folder: Path, command: str, names: Iterable[str]) -> No
             )
 
 
-def _written_files(folder: Path, command: str) -> dict[str, str]:
+def written_files(folder: Path, command: str) -> dict[str, str]:
     """The SHA-256 of each file that the command last wrote into `folder`, by relative name."""
     try:
         return dict(json.loads((folder / MANIFEST.format(command)).read_bytes()))
     except (OSError, ValueError, TypeError):
         return {}
+
+
+def is_as_written(folder: Path, command: str, name: str) -> bool:
+    return _holds(folder / name, written_files(folder, command).get(name, ""))
 
 
 def sha256(path: Path) -> str:
@@ -103,7 +138,7 @@ def _holds(path: Path, digest: str) -> bool:
 
 def _publish(stage: Path, folder: Path, command: str) -> None:
     new, old = stage / "new", stage / "old"
-    earlier = _written_files(folder, command)
+    earlier = written_files(folder, command)
     staged = {p.relative_to(new).as_posix(): sha256(p) for p in new.rglob("*") if p.is_file()}
     # A user's own file that already has the right contents stays theirs.
     ours = {n: d for n, d in staged.items() if n in earlier or not _holds(folder / n, d)}

@@ -9,7 +9,7 @@ from modpla.chip.errors import InputError
 from modpla.chip.network import Network
 from modpla.chip.vector_file import Vectors, as_vectors, read_vectors
 from modpla.sim.choices import VARIANTS, check_choice
-from modpla.tools.output import staged_file
+from modpla.tools.output import PLOT_FILE, WAVEFORM_FILE, staged_file
 
 DATA_SUFFIXES = (".csv", ".tsv", ".npz", ".npy", ".pla")
 WAVE_SUFFIXES = (".vcd", ".png", ".svg", ".pdf")
@@ -46,7 +46,8 @@ def save_waves(
     vectors = as_vectors(vectors, len(network.inputs))
     if not len(vectors):
         raise InputError(f"{path}: waveforms need at least one vector")
-    with staged_file(path) as staged, tempfile.TemporaryDirectory(prefix="modpla-") as folder:
+    kind = WAVEFORM_FILE if suffix == ".vcd" else PLOT_FILE
+    with staged_file(path, kind) as staged, tempfile.TemporaryDirectory(prefix="modpla-") as folder:
         vcd = staged if suffix == ".vcd" else Path(folder, "waves.vcd")
         if variant == "mask":
             write_waves(network, mask_cycles(synthesise(network), vectors[:MOST_LANES]), vcd)

@@ -5,9 +5,9 @@
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from modpla.chip.compiled import compiled
 from modpla.chip.gates import ADDER, INV, MINORITY, XOR
 
 _PARTNERS_TRIED = 16
@@ -19,7 +19,7 @@ _TWO_XORS = 2 * XOR.columns
 Match = tuple[float, tuple[int, ...], list[int]]  # its merit, its slots, and its columns if any
 
 
-@njit(cache=True)
+@compiled
 def _ones(mask: int) -> int:
     count = 0
     while mask:
@@ -28,7 +28,7 @@ def _ones(mask: int) -> int:
     return count
 
 
-@njit(cache=True)
+@compiled
 def _overlaps(signs: NDArray, count: int, slot: int) -> tuple[NDArray, NDArray, NDArray]:
     """A slot's columns, and for each other slot masks over them: present, and of opposite sign."""
     indices = np.empty(_MASK_BITS, np.int64)
@@ -48,12 +48,12 @@ def _overlaps(signs: NDArray, count: int, slot: int) -> tuple[NDArray, NDArray, 
     return indices[:found], present, opposite
 
 
-@njit(cache=True)
+@compiled
 def _chosen(indices: NDArray, mask: int) -> list[int]:
     return [index for k, index in enumerate(indices) if mask >> k & 1]
 
 
-@njit(cache=True)
+@compiled
 def best_pair(signs: NDArray, depths: NDArray, slot: int, least_uses: int) -> Match:
     """The pair with `slot` in it that lies in the most columns."""
     indices, present, _ = _overlaps(signs, len(depths), slot)
@@ -66,7 +66,7 @@ def best_pair(signs: NDArray, depths: NDArray, slot: int, least_uses: int) -> Ma
     return best[0], best[1], _chosen(indices, best[2])
 
 
-@njit(cache=True)
+@compiled
 def best_triple(
     signs: NDArray, depths: NDArray, has_inverter: NDArray, slot: int, carries: NDArray
 ) -> Match:

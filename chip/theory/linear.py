@@ -3,8 +3,9 @@
 from math import isqrt
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike, NDArray
+
+from modpla.chip.compiled import compiled
 
 
 def is_prime(number: int) -> bool:
@@ -27,7 +28,7 @@ def solve_modular(matrix: ArrayLike, targets: ArrayLike, prime: int) -> NDArray[
     return weights.astype(np.int64) if solved else None
 
 
-@njit(cache=True)
+@compiled
 def _solve(
     matrix: NDArray, targets: NDArray, prime: np.uint64, headroom: int, weights: NDArray
 ) -> bool:
@@ -58,7 +59,7 @@ def _solve(
     return True
 
 
-@njit(cache=True)
+@compiled
 def _reduce(
     row: NDArray, echelon: NDArray, leader: NDArray, prime: np.uint64, headroom: int
 ) -> int:
@@ -80,7 +81,7 @@ def _reduce(
     return -1
 
 
-@njit(cache=True)
+@compiled
 def _substitute(echelon: NDArray, leader: NDArray, prime: np.uint64, weights: NDArray) -> None:
     for column in range(len(weights) - 1, -1, -1):
         if leader[column] >= 0:
@@ -89,7 +90,7 @@ def _substitute(echelon: NDArray, leader: NDArray, prime: np.uint64, weights: ND
             weights[column] = (row[-1] + prime - known) % prime
 
 
-@njit(cache=True)
+@compiled
 def _dot(row: NDArray, weights: NDArray, prime: np.uint64) -> np.uint64:
     total = np.uint64(0)
     for k in range(len(row)):
@@ -98,7 +99,7 @@ def _dot(row: NDArray, weights: NDArray, prime: np.uint64) -> np.uint64:
     return total % prime
 
 
-@njit(cache=True)
+@compiled
 def _inverse(residue: np.uint64, prime: np.uint64) -> np.uint64:
     """By Fermat's little theorem: the residue to the power prime - 2."""
     result, exponent = np.uint64(1), np.int64(prime) - 2

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from modpla.chip.compiled import compiled
 from modpla.layout.timing.graph import CLOCK, Floats, Phase, TimingGraph, at_slew
 from modpla.layout.timing.stages import Stage
 from modpla.layout.timing.table import TYPICAL, Corner
@@ -91,7 +91,7 @@ def _masks(stage: Stage) -> list[int]:
     return [sum({1 << bit(letter) for letter in path}) for path in stage.shape.pull_downs]
 
 
-@numba.njit(cache=True)
+@compiled
 def _arc_delays(curves: Floats, slews: Floats) -> Floats:
     delays = np.empty((len(curves), 2))
     for arc in range(len(curves)):
@@ -100,7 +100,7 @@ def _arc_delays(curves: Floats, slews: Floats) -> Floats:
     return delays
 
 
-@numba.njit(cache=True)
+@compiled
 def _run_cycles(
     logic: Logic, x: NDArray, clock: int, y: NDArray, edge_energy: Floats, vectors: NDArray
 ) -> tuple[Floats, Floats]:
@@ -122,7 +122,7 @@ def _run_cycles(
     return settling, energy
 
 
-@numba.njit(cache=True)
+@compiled
 def _follow_edges(logic: Logic, first: NDArray, counts: NDArray, times: Floats) -> None:
     """Fill in each stage's first level and the times of its edges."""
     arc_starts, source, target, delays, mask_starts, masks = logic

@@ -3,10 +3,10 @@
 from enum import IntEnum
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from modpla.chip.compiled import compiled
 from modpla.layout.process import GROUND, POWER
 from modpla.layout.timing.parasitics import Parasitics, extract_parasitics, sum_by
 from modpla.layout.timing.stages import EVALUATE, KEEPER, LITERAL, Stage, StageError, read_stages
@@ -180,7 +180,7 @@ def input_letters(stage: Stage) -> str:
     return stage.shape.inputs.ljust(len(stage.inputs), LITERAL)
 
 
-@numba.njit(cache=True)
+@compiled
 def at_slew(curve: Floats, slew: float) -> float:
     left = 0
     while left < len(SLEWS) - 2 and slew > SLEWS[left + 1]:
@@ -189,7 +189,7 @@ def at_slew(curve: Floats, slew: float) -> float:
     return curve[left] + share * (curve[left + 1] - curve[left])
 
 
-@numba.njit(cache=True)
+@compiled
 def _propagate(
     source: NDArray,
     target: NDArray,

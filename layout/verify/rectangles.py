@@ -1,8 +1,9 @@
 """Bulk questions about rectangles, held as rows of (left, bottom, right, top)."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from modpla.chip.compiled import compiled
 
 Rectangles = NDArray[np.int64]
 
@@ -53,7 +54,7 @@ def locate(points: NDArray[np.int64], boxes: Rectangles) -> NDArray[np.int64]:
     return found
 
 
-@njit(cache=True)
+@compiled
 def _join(first: Rectangles, second: Rectangles, reach: int) -> NDArray[np.int64]:
     """Sorts `second` into square bins, and looks up each of `first` there."""
     left, bottom = second[:, 0].min(), second[:, 1].min()

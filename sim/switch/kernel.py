@@ -1,8 +1,9 @@
 """The inner loops of the switch-level simulator. A word holds one bit of 64 separate runs."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from modpla.chip.compiled import compiled
 
 Words = NDArray[np.uint64]
 
@@ -18,7 +19,7 @@ MOST_SWEEPS = 1000
 IS_PMOS, IS_WEAK, GATE, NEAR, FAR = range(5)
 
 
-@njit(cache=True)
+@compiled
 def settle(
     state: Words,
     shorted: Words,
@@ -65,7 +66,7 @@ def settle(
     return -1
 
 
-@njit(cache=True)
+@compiled
 def _switch(devices: NDArray, state: Words, passes: Words) -> None:
     """Sets which kinds of reach each device lets through."""
     words = state.shape[2]
@@ -85,7 +86,7 @@ def _switch(devices: NDArray, state: Words, passes: Words) -> None:
                 row[(MUST_STRONGLY + level) * words + word] = must & strong
 
 
-@njit(cache=True)
+@compiled
 def _drive(nets: NDArray, is_source: NDArray, state: Words, reach: Words) -> None:
     words = state.shape[2]
     for local, net in enumerate(nets):
@@ -100,7 +101,7 @@ def _drive(nets: NDArray, is_source: NDArray, state: Words, reach: Words) -> Non
                     reach[local, (MUST_STRONGLY + level) * words + word] = must
 
 
-@njit(cache=True)
+@compiled
 def _spread(
     devices: NDArray, nets: NDArray, is_source: NDArray, passes: Words, levels: Words
 ) -> None:
@@ -118,7 +119,7 @@ def _spread(
                         gained |= new
 
 
-@njit(cache=True)
+@compiled
 def _store(nets: NDArray, holds_charge: NDArray, state: Words, reach: Words, charge: Words) -> None:
     words = state.shape[2]
     for local, net in enumerate(nets):
@@ -130,7 +131,7 @@ def _store(nets: NDArray, holds_charge: NDArray, state: Words, reach: Words, cha
                 charge[local, words + word] = state[net, HIGH, word] & adrift
 
 
-@njit(cache=True)
+@compiled
 def _find_shorts(devices: NDArray, passes: Words, reach: Words, shorted: Words) -> None:
     words = len(shorted)
     shorted[:] = 0
@@ -141,7 +142,7 @@ def _find_shorts(devices: NDArray, passes: Words, reach: Words, shorted: Words) 
             shorted[word] |= opposed & passes[device, word]
 
 
-@njit(cache=True)
+@compiled
 def _resolve(
     nets: NDArray,
     is_source: NDArray,
@@ -168,7 +169,7 @@ def _resolve(
     return changed != 0
 
 
-@njit(cache=True)
+@compiled
 def _either(reach: Words, local: int, kind: int, word: int) -> np.uint64:
     words = reach.shape[1] // REACH_PLANES
     return reach[local, (kind + LOW) * words + word] | reach[local, (kind + HIGH) * words + word]

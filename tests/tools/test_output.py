@@ -5,7 +5,9 @@ from pathlib import Path
 import pytest
 
 from modpla.chip.errors import InputError
-from modpla.tools.output import staged_file, staged_folder
+from modpla.chip.random_networks import random_network
+from modpla.tools.flow import build
+from modpla.tools.output import NETWORK_FILE, sha256, staged_file, staged_folder
 
 MANIFEST = ".modpla-build.json"
 
@@ -57,19 +59,67 @@ def test_the_manifest_reaches_nothing_outside_the_folder(tmp_path):
     assert (tmp_path / "outside").exists()
 
 
-@pytest.mark.parametrize("staged", [staged_file, lambda path: staged_folder(path, "build")])
-def test_an_interrupted_first_run_leaves_nothing(staged, tmp_path):
-    with pytest.raises(KeyboardInterrupt), staged(tmp_path / "out"):
+@pytest.mark.parametrize("staged, kind", [(staged_file, NETWORK_FILE), (staged_folder, "build")])
+def test_an_interrupted_first_run_leaves_nothing(staged, kind, tmp_path):
+    with pytest.raises(KeyboardInterrupt), staged(tmp_path / "out", kind):
         raise KeyboardInterrupt
     assert contents(tmp_path) == {}
 
 
 def test_a_file_is_replaced_only_when_complete(tmp_path):
-    (tmp_path / "a").write_text("old")
-    with staged_file(tmp_path / "a") as path:
+    old = '{"format": "modpla-network"}'
+    (tmp_path / "a").write_text(old)
+    with staged_file(tmp_path / "a", NETWORK_FILE) as path:
         path.write_text("new")
-        assert (tmp_path / "a").read_text() == "old"
+        assert (tmp_path / "a").read_text() == old
     assert contents(tmp_path) == {"a": "new"}
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "train {folder}/or.pla -o {folder}/out.json",
+        "convert {folder}/or.pla -o {folder}/out.json",
+        "sim {net} --vectors {folder}/x.vec --waves {folder}/out.vcd",
+        "sim {net} --vectors {folder}/x.vec --waves {folder}/out.png",
+        "sim {net} --vectors {folder}/x.vec --waves {folder}/out.svg",
+        "sim {net} --vectors {folder}/x.vec --waves {folder}/out.pdf",
+    ],
+)
+def test_only_a_file_of_the_same_kind_is_replaced(words, modpla, tmp_path):
+    (tmp_path / "or.pla").write_text(".i 2\n.o 1\n.type fr\n00 0\n01 1\n10 1\n11 1\n")
+    (tmp_path / "x.vec").write_text("01\n")
+    modpla("convert", tmp_path / "or.pla", "-o", tmp_path / "or.json")
+    command = [word.format(folder=tmp_path, net=tmp_path / "or.json") for word in words.split()]
+    output = Path(command[-1])
+    for mine in ("%PDF my thesis", '{"format": "modpla-mask-perceptron"}'):
+        output.write_text(mine)
+        refused = modpla(*command)
+        assert (refused.exit_code, output.read_text()) == (2, mine)
+        assert "will not overwrite" in refused.stderr
+    output.write_text("")
+    if command[0] != "train":
+        assert [modpla(*command).exit_code for _ in range(2)] == [0, 0]
+
+
+def test_an_input_is_not_replaced_under_another_name(tmp_path):
+    (tmp_path / "a").write_text('{"format": "modpla-network"}')
+    (tmp_path / "b").hardlink_to(tmp_path / "a")
+    with (
+        pytest.raises(InputError, match="is also an input"),
+        staged_file(tmp_path / "b", NETWORK_FILE, None, tmp_path / "a"),
+    ):
+        pass
+
+
+def test_a_rebuild_removes_the_signoff_of_an_earlier_gds(tmp_path):
+    gds = build(random_network(1, inputs=3, terms=3), tmp_path, check=False).files.gds
+    summary = {"signoff.json": json.dumps({"gds_sha256": sha256(gds)})}
+    write(tmp_path / "signoff", "signoff", **summary)
+    build(random_network(1, inputs=3, terms=3), tmp_path, check=False)
+    assert (tmp_path / "signoff/signoff.json").exists()
+    build(random_network(2, inputs=3, terms=3), tmp_path, check=False)
+    assert not (tmp_path / "signoff").exists()
 
 
 @pytest.mark.parametrize("failing", range(6))

@@ -49,3 +49,19 @@ def test_help_imports_nothing_heavy():
 def test_every_public_name_exists_and_is_documented():
     manual = (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
     assert [n for n in modpla.__all__ if not (getattr(modpla, n) and f"`{n}" in manual)] == []
+
+
+def test_compiled_code_is_cached_though_the_package_and_the_home_are_read_only(tmp_path):
+    # A file in a folder's place stops root too, as permissions would not.
+    for blocked in ("home", "__pycache__"):
+        (tmp_path / blocked).touch()
+    (tmp_path / "script.py").write_text(
+        "from modpla.chip.compiled import cache_folder, compiled\n"
+        "add = compiled(lambda a: a + 1)\n"
+        "print(add(1), len(add.stats.cache_hits), cache_folder().parent)"
+    )
+    unset = ("XDG_CACHE_HOME", "NUMBA_CACHE_DIR")
+    environment = {name: value for name, value in os.environ.items() if name not in unset}
+    environment |= {"HOME": str(tmp_path / "home"), "TMPDIR": str(tmp_path)}
+    printed = [python(tmp_path / "script.py", env=environment) for _ in range(2)]
+    assert printed == [f"2 {hits} {tmp_path}\n" for hits in (0, 1)]

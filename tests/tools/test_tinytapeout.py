@@ -15,6 +15,7 @@ from modpla.chip.random_networks import random_network
 from modpla.layout.floorplan import tile as tile_layout
 from modpla.tools import tinytapeout
 from modpla.tools.tinytapeout import make_tile
+from modpla.tools.tinytapeout.shuttles import NEWEST_SHUTTLE
 
 ODD_NAME = 'a | "b" <i>*c*\n{{ d }}'
 NARROW = replace(random_network(1, inputs=5, terms=5, moduli=(8,)), name="narrow")
@@ -74,6 +75,7 @@ def test_a_narrow_network_uses_the_pins_directly(modpla, tmp_path):
     save_network(NARROW, tmp_path / "narrow.json")
     result = modpla("tinytapeout", tmp_path / "narrow.json", "-o", tmp_path / "out")
     assert result.exit_code == 0, result.output
+    assert f"shuttle {NEWEST_SHUTTLE}" in result.stdout
     pinout = yaml.safe_load((tmp_path / "out/info.yaml").read_text())["pinout"]
     assert {pinout[f"ui[{bit}]"] for bit in range(8)} - {""} <= set(NARROW.inputs)
     assert [pinout[f"uo[{bit}]"] for bit in range(4)] == ["y[0]", "y[1]", "y[2]", ""]
@@ -89,7 +91,15 @@ def test_a_miswired_tile_is_not_written(modpla, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "option", [("--tiles", "2x1"), ("--module", "mine"), ("--author", " "), ("--shuttle", "a b")]
+    "option",
+    [
+        ("--tiles", "2x1"),
+        ("--module", "mine"),
+        ("--author", " "),
+        ("--shuttle", "a b"),
+        ("--shuttle", "ttihp26a"),
+        ("--shuttle", "ttgf0p3"),
+    ],
 )
 def test_a_bad_option_is_refused(modpla, example, tmp_path, option):
     result = modpla("tinytapeout", example("cancer").path, "-o", tmp_path / "out", *option)

@@ -2,8 +2,6 @@ from typing import Any
 
 import click
 
-from modpla.tools.learn.options import refuse_overwriting
-
 
 @click.command("convert")
 @click.argument("source", metavar="IN", type=click.Path(exists=True, dir_okay=False))
@@ -23,10 +21,9 @@ def command(source: str, output: str, data: str | None, **options: Any) -> None:
     """Make a network of real weights, a PLA file, an XGBoost or LightGBM model, or a .npz file."""
     from modpla.chip.network_file import save_network
     from modpla.tools.importers.files import convert_file
-    from modpla.tools.output import staged_file
+    from modpla.tools.output import NETWORK_FILE, staged_file
 
-    refuse_overwriting(output, source, data)
-    with staged_file(output) as staged:
+    with staged_file(output, NETWORK_FILE, source, data) as staged:
         conversion = convert_file(source, data, **options)
         save_network(conversion.network, staged)
     click.echo(conversion.summary)

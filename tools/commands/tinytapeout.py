@@ -14,7 +14,7 @@ from modpla.tools.verdicts import verdict_table
     "--module", help="A name that no other project on the shuttle has.  [default: tt_um_NAME]"
 )
 @click.option("--tiles", metavar="WxH", help="Such as 2x2.  [default: the smallest that fits]")
-@click.option("--shuttle", help="The tag of Tiny Tapeout's actions that the workflows use.")
+@click.option("--shuttle", help="A SKY130 shuttle's tag, for the workflows.  [default: the newest]")
 def command(network: str, folder: str, **options: str | None) -> None:
     """Write a checked Tiny Tapeout project with a custom GDS.
 
@@ -31,4 +31,6 @@ def command(network: str, folder: str, **options: str | None) -> None:
         click.echo(f"modpla: {error}", err=True)
         sys.exit(1)
     click.echo(verdict_table(tile.verdicts))
-    click.echo(f"{tile.gds}: a {tile.tiles} tile")
+    for note in tile.notes:
+        click.echo(note)
+    click.echo(f"{tile.gds}: a {tile.tiles} tile for the shuttle {tile.shuttle}")

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from modpla.tools.learn.options import refuse_overwriting, training_options
+from modpla.tools.learn.options import training_options
 
 
 @click.command("train")
@@ -19,12 +19,11 @@ def command(
     from modpla.chip.names import identifier_from
     from modpla.chip.network_file import save_network
     from modpla.tools.learn.training import TrainOptions, train
-    from modpla.tools.output import staged_file
+    from modpla.tools.output import NETWORK_FILE, staged_file
     from modpla.tools.progress import show_progress
 
-    refuse_overwriting(output, data, test)
     name = name or identifier_from(Path(output).stem)
-    with staged_file(output) as staged, show_progress() as progress:
+    with staged_file(output, NETWORK_FILE, data, test) as staged, show_progress() as progress:
         training = train(
             data, TrainOptions(**options), label=label, test=test, name=name, progress=progress
         )

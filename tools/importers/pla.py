@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import count
 
 import numpy as np
-from numba import njit
 
+from modpla.chip.compiled import compiled
 from modpla.chip.errors import InputError
 from modpla.chip.gates import ADDER, XOR
 from modpla.chip.network import MOST_TERMS, Literal, Network, Term
@@ -124,7 +124,7 @@ def _masks(cubes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return pack_rows(cubes == ONE), pack_rows(cubes == ZERO)
 
 
-@njit(cache=True)
+@compiled
 def _overlaps(
     ones: np.ndarray, zeros: np.ndarray, other_ones: np.ndarray, other_zeros: np.ndarray
 ) -> np.ndarray:

@@ -6,9 +6,11 @@ A literal is coded as 2 * input + inverted, and a term as an array of such codes
 from typing import Any
 
 import numpy as np
-from numba import int64, njit
+from numba import int64
 from numba.cpython.unsafe import numbers
 from numba.extending import intrinsic
+
+from modpla.chip.compiled import compiled
 
 ONES = np.uint64(2**64 - 1)
 
@@ -28,7 +30,7 @@ def pack_rows(vectors: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(np.pad(packed, ((0, 0), (0, -packed.shape[1] % 8)))).view(np.uint64)
 
 
-@njit(cache=True)
+@compiled
 def columns_of(rows: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     """The chosen rows transposed to one line of words for each input, padded with zeros."""
     words, blocks = (len(chosen) + 63) // 64, rows.shape[1]
@@ -58,7 +60,7 @@ def columns_of(rows: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     return columns
 
 
-@njit(cache=True)
+@compiled
 def fire(columns: np.ndarray, term: np.ndarray, skipped: int) -> np.ndarray:
     """Which samples satisfy the term, leaving out its literal at position `skipped`."""
     fired = np.full(columns.shape[1], ONES)
@@ -70,7 +72,7 @@ def fire(columns: np.ndarray, term: np.ndarray, skipped: int) -> np.ndarray:
     return fired
 
 
-@njit(cache=True)
+@compiled
 def firing_samples(columns: np.ndarray, term: np.ndarray, count: int) -> np.ndarray:
     """The indices, below `count`, of the samples that satisfy the term."""
     samples = np.empty(64 * columns.shape[1], np.uint32)

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 import numpy as np
-from numba import njit
 from scipy.special import ndtri
 
+from modpla.chip.compiled import compiled
 from modpla.tools.data.encoding import Encoding
 from modpla.tools.learn.bits import pack_rows
 
@@ -72,7 +72,7 @@ def _packed(bits: Jitter, inputs: int) -> Jitter:
     return rows
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _warp(images: np.ndarray, maps: np.ndarray) -> np.ndarray:
     count, height, width, channels = images.shape
     warped = np.empty_like(images)

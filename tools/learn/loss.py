@@ -3,8 +3,8 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
 
+from modpla.chip.compiled import compiled
 from modpla.tools.learn.bits import columns_of, firing_samples
 
 LOGIT = 0.5  # what one unit of weight adds to a class's logit
@@ -58,7 +58,7 @@ def chances_of(scores: np.ndarray) -> np.ndarray:
     return chances
 
 
-@njit(cache=True)
+@compiled
 def add_weights(scores: np.ndarray, samples: np.ndarray, weights: np.ndarray) -> None:
     for output, weight in enumerate(weights):
         if weight:
@@ -66,7 +66,7 @@ def add_weights(scores: np.ndarray, samples: np.ndarray, weights: np.ndarray) ->
                 scores[output, sample] += weight
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def _softmax(scores: np.ndarray, chances: np.ndarray, samples: np.ndarray) -> None:
     for sample in samples:
         top = scores[0, sample]
@@ -80,7 +80,7 @@ def _softmax(scores: np.ndarray, chances: np.ndarray, samples: np.ndarray) -> No
             chances[output, sample] /= total
 
 
-@njit(cache=True, fastmath=True, error_model="numpy", inline="always")
+@compiled(fastmath=True, error_model="numpy", inline="always")
 def _log(value: Any) -> np.float32:
     """A logarithm good to 1e-5 that the compiler can vectorise, which the C library's is not."""
     bits = np.float32(max(value, np.float32(1e-7))).view(np.int32)
@@ -91,7 +91,7 @@ def _log(value: Any) -> np.float32:
     return np.float32(exponent) * np.float32(0.69314718) + series
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def _gains(
     chances: np.ndarray,
     classes: np.ndarray,
@@ -116,7 +116,7 @@ def _gains(
     return gains
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def _slopes(
     chances: np.ndarray, classes: np.ndarray, importance: np.ndarray, samples: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -131,7 +131,7 @@ def _slopes(
     return slope, curvature
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def _step_gain(
     chances: np.ndarray,
     classes: np.ndarray,

@@ -2,12 +2,9 @@
 
 import re
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import click
-
-from modpla.chip.errors import InputError
 
 
 def _shape(text: str) -> tuple[int, ...]:
@@ -44,8 +41,3 @@ def training_options(command: Callable[..., Any]) -> Callable[..., Any]:
     for option in reversed(_OPTIONS):
         command = option(command)
     return command
-
-
-def refuse_overwriting(output: str, *sources: str | None) -> None:
-    if any(source and Path(source).resolve() == Path(output).resolve() for source in sources):
-        raise InputError(f"{output}: is also an input; choose another name for the network")

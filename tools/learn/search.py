@@ -1,14 +1,14 @@
 """Local search for the literals of one term, by counting bits in a weighted draw of the samples."""
 
 import numpy as np
-from numba import njit
 
+from modpla.chip.compiled import compiled
 from modpla.tools.learn.bits import columns_of, fire, popcount
 
 MOST_LITERALS = 24
 
 
-@njit(cache=True)
+@compiled
 def _draw(gains: np.ndarray, sign: float, size: int, phase: float) -> tuple[np.ndarray, float]:
     """Samples in proportion to sign * gain where that is positive, and the gain of one draw."""
     total = 1e-12
@@ -25,7 +25,7 @@ def _draw(gains: np.ndarray, sign: float, size: int, phase: float) -> tuple[np.n
     return drawn[:size], total / size
 
 
-@njit(cache=True)
+@compiled
 def _count(fired: np.ndarray, line: np.ndarray) -> int:
     count = 0
     for word in range(len(fired)):
@@ -33,7 +33,7 @@ def _count(fired: np.ndarray, line: np.ndarray) -> int:
     return count
 
 
-@njit(cache=True)
+@compiled
 def _best_literal(draws: tuple, prices: np.ndarray, term: np.ndarray, slot: int) -> tuple:
     """The best literal for a slot of the term, or -1 for none, and the term's profit with it."""
     helped, help_unit, harmed, harm_unit = draws
@@ -52,7 +52,7 @@ def _best_literal(draws: tuple, prices: np.ndarray, term: np.ndarray, slot: int)
     return best, profit
 
 
-@njit(cache=True)
+@compiled
 def _climb(draws: tuple, prices: np.ndarray, term: np.ndarray, length: int) -> tuple[int, float]:
     """Adds, replaces and drops literals in place until no single change pays."""
     slot, settled, profit = length, 0, -np.inf
@@ -72,7 +72,7 @@ def _climb(draws: tuple, prices: np.ndarray, term: np.ndarray, length: int) -> t
     return length, profit
 
 
-@njit(cache=True)
+@compiled
 def search_term(
     rows: np.ndarray,
     gains: np.ndarray,

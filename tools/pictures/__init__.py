@@ -4,7 +4,7 @@ from pathlib import Path
 
 from modpla.chip.errors import InputError
 from modpla.tools.build_folder import WAVES, BuildFolder
-from modpla.tools.output import staged_file
+from modpla.tools.output import PLOT_FILE, staged_file
 from modpla.tools.pictures.layers import layout_png
 from modpla.tools.pictures.layout import Window, plot_layout
 
@@ -25,7 +25,7 @@ def plot(
     if not source.is_file():
         folder = BuildFolder.open(source)
         source = folder.path / WAVES if waves else folder.gds
-    with staged_file(picture) as staged:
+    with staged_file(picture, PLOT_FILE, source) as staged:
         if waves:
             from modpla.sim.wave_plot import plot_waves
 

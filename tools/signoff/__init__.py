@@ -10,7 +10,7 @@ from modpla.layout.timing.graph import TimingGraph
 from modpla.layout.timing.stages import StageError
 from modpla.layout.timing.table import CORNERS, EXTREMES, LEAKY, STRONG_KEEPER
 from modpla.sim.spice.models import find_models
-from modpla.tools.build_folder import BuildFolder
+from modpla.tools.build_folder import SIGNOFF, SIGNOFF_SUMMARY, BuildFolder
 from modpla.tools.output import sha256, staged_folder
 from modpla.tools.progress import Progress, silent
 from modpla.tools.report.figures import read_report
@@ -19,7 +19,6 @@ from modpla.tools.signoff.judges import Judges
 from modpla.tools.tinytapeout.project import is_project, open_project
 from modpla.tools.verdicts import Status, Verdict, failures, verdict_on
 
-LOGS = "signoff"
 SPICE_CHECKS = ("spice strips", "spice path", "spice macro")
 
 
@@ -42,7 +41,7 @@ def sign_off(
         files, pinout = BuildFolder.open(folder), None
         claims = (read_report(files).get("timing") or {}).get("corners", {})
     corners = (*CORNERS, *(EXTREMES if all_corners else (LEAKY, STRONG_KEEPER)))
-    with staged_folder(Path(folder, LOGS), "signoff") as work:
+    with staged_folder(Path(folder, SIGNOFF), "signoff") as work:
         judges = Judges(files.gds, files.network.name, work)
         find_program("ngspice")
         find_models()
@@ -66,5 +65,5 @@ def sign_off(
             "checks": {name: verdict.status for name, verdict in verdicts.items()},
             "findings": {name: faults.get(name, v.findings) for name, v in verdicts.items()},
         }
-        (work / "signoff.json").write_text(json.dumps(summary, indent=1) + "\n", encoding="utf-8")
+        (work / SIGNOFF_SUMMARY).write_text(json.dumps(summary, indent=1) + "\n", encoding="utf-8")
     return verdicts

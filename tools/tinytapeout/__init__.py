@@ -28,15 +28,17 @@ from modpla.layout.views.gds import write_gds
 from modpla.layout.views.lef import write_lef
 from modpla.layout.views.spice import write_spice
 from modpla.sim.tile import check_tile
+from modpla.tools.build_folder import remove_stale_signoff
 from modpla.tools.checks import CHECKS, Check, Evidence
 from modpla.tools.output import staged_folder
 from modpla.tools.progress import Progress, silent
 from modpla.tools.tinytapeout.documents import write_documents, write_info
+from modpla.tools.tinytapeout.edits import DEFAULT_AUTHOR, keep_edits
 from modpla.tools.tinytapeout.project import SAVED_NETWORK, design_files
+from modpla.tools.tinytapeout.shuttles import NEWEST_SHUTTLE, checked_shuttle
 from modpla.tools.verdicts import Verdict, failures
 
 PREFIX = "tt_um_"
-SHUTTLE = "ttsky26c"
 BENCH_VECTORS = 32
 PAD_ALLOWANCE = 50  # ns, for the shuttle's pads and multiplexer
 
@@ -45,6 +47,8 @@ class Tile(NamedTuple):
     gds: Path
     tiles: str
     verdicts: Mapping[str, Verdict]
+    shuttle: str
+    notes: list[str]  # on what became of the user's edits
 
 
 class TileError(RuntimeError):
@@ -59,17 +63,18 @@ def make_tile(
     network: Network | str | Path,
     folder: str | Path,
     *,
-    author: str = "Anonymous",
+    author: str = DEFAULT_AUTHOR,
     module: str | None = None,
     tiles: str | None = None,
-    shuttle: str = SHUTTLE,
+    shuttle: str = NEWEST_SHUTTLE,
     progress: Progress = silent,
 ) -> Tile:
     """Write the project into `folder`, in the smallest tile that fits unless `tiles` names one."""
     if not isinstance(network, Network):
         network = load_as_network(network)
     module = module or identifier_from(PREFIX + network.name)
-    _check_options(author, module, tiles, shuttle)
+    _check_options(author, module, tiles)
+    shuttle = checked_shuttle(shuttle)
     with staged_folder(folder, "tinytapeout") as stage:
         progress("optimising the circuit")
         circuit = synthesise(network)
@@ -97,18 +102,19 @@ def make_tile(
             verdicts[name] = check.judge(evidence)
         if failures(verdicts):
             raise TileError(verdicts)
-    return Tile(Path(folder, "gds", files.gds.name), tiles, verdicts)
+        notes = keep_edits(stage, Path(folder))
+    gds = Path(folder, "gds", files.gds.name)
+    remove_stale_signoff(Path(folder), gds)
+    return Tile(gds, tiles, verdicts, shuttle, notes)
 
 
-def _check_options(author: str, module: str, tiles: str | None, shuttle: str) -> None:
+def _check_options(author: str, module: str, tiles: str | None) -> None:
     if not author.strip():
         raise InputError("the author must not be empty")
     if not module.startswith(PREFIX) or module != identifier_from(module):
         raise InputError(f"the module must be {PREFIX} and then letters, digits or _: {module!r}")
     if tiles is not None and tiles not in TILES:
         raise InputError(f"the tiles must be one of {', '.join(TILES)}, but are {tiles!r}")
-    if not (shuttle.isascii() and shuttle.isalnum()):
-        raise InputError(f"the shuttle must be a tag such as {SHUTTLE}, but is {shuttle!r}")
 
 
 def _smallest_tile(
