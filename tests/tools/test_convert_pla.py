@@ -40,9 +40,12 @@ def specified(kind, symbols):
 
 
 @pytest.mark.parametrize("kind", TYPES)
-@given(cubes=cubes, modulus=st.sampled_from([None, None, 2, 3, 8]))
-def test_the_network_equals_the_function_wherever_that_is_specified(written, kind, cubes, modulus):
-    path = written(f".i 5\n.o 2\n.type {kind}\n" + "".join(f"{x} {y}\n" for x, y in cubes))
+@given(cubes=cubes, modulus=st.sampled_from([None, None, 2, 3, 8]), inverted=st.integers(0, 3))
+def test_the_network_equals_the_function_wherever_that_is_specified(
+    written, kind, cubes, modulus, inverted
+):
+    phase = f"#.phase {1 - inverted % 2}{1 - inverted // 2}\n" * bool(inverted)
+    path = written(f".i 5\n.o 2\n.type {kind}\n{phase}" + "".join(f"{x} {y}\n" for x, y in cubes))
     vectors = all_vectors(5)
     wanted = [
         [
@@ -64,7 +67,7 @@ def test_the_network_equals_the_function_wherever_that_is_specified(written, kin
         return
     y = evaluate(from_pla(read_pla(path), "f", modulus), vectors).tolist()
     for value, row in zip(y, wanted, strict=True):
-        assert all(values <= {value >> j & 1} for j, values in enumerate(row))
+        assert all(values <= {(value ^ inverted) >> j & 1} for j, values in enumerate(row))
 
 
 @pytest.mark.parametrize("kind", ["f", "r"])
@@ -86,6 +89,7 @@ def test_a_count_of_overlapping_cubes_never_wraps(written, kind, width):
         "\ufeff" + ADDER.replace("\n", "\r\n"),
         "Half adder\n\n" + ADDER.replace(".p 3\n", "").replace(".e\n", ""),
         ADDER.replace("01 10", "0 1|1~ # a comment").replace(".i ", " .I\t"),
+        ADDER.replace("sum carry", "sum\n   carry").replace("a b", "a \\\nb"),
         ADDER.replace("10 10", "10\n10").replace(".p 3", ".p 7"),
     ],
 )
@@ -101,6 +105,8 @@ def test_files_as_they_are_really_written(written, text):
         ("01 10", "0a 10", "line 6: a cube holds 0, 1, - and ~, not 'a'"),
         (".i 2", ".i 99999", r"line 1: \.i must be from 1 to 16,384"),
         (".p 3", ".mv 3", "not supported"),
+        (".p 3", ".phase 01", "write #.phase as Espresso does"),
+        (".p 3", "#.phase 0", "for each of 2 outputs"),
         (".ilb a b", ".ilb a", "1 names, but 2"),
         ("11 01\n.e\n", "", "ends after 2 of the 3 cubes"),
     ],
@@ -108,6 +114,12 @@ def test_files_as_they_are_really_written(written, text):
 def test_faults_are_named(written, old, new, message):
     with pytest.raises(InputError, match=message):
         convert_file(written(ADDER.replace(old, new)))
+
+
+def test_espressos_inverted_phase_is_undone(written):
+    conversion = convert_file(written(".i 3\n.o 1\n#.phase 0\n.p 1\n000 1\n.e\n"))
+    assert evaluate(conversion.network, all_vectors(3)).tolist() == [0] + [1] * 7
+    assert "#.phase" in conversion.summary
 
 
 @given(st.integers(0, len(ADDER)), st.integers(0, 6), st.text("01-~.| \n#eiop\0é", max_size=6))

@@ -17,7 +17,10 @@ ZERO, ONE, DASH, TILDE = range(4)
 _SYMBOLS = str.maketrans("014-2xX~3", "\0\1\1\2\2\2\2\3\3")
 _SEPARATORS = re.compile(r"[\s|,;]+")
 # These change how cubes are to be read, so skipping them would give another function.
-_UNSUPPORTED = (".mv", ".kiss", ".pair", ".symbolic", ".symbolic-output", ".label")
+_UNSUPPORTED = (".mv", ".kiss", ".s", ".pair", ".symbolic", ".symbolic-output", ".label", ".exdc")
+# Espresso writes this comment when the cubes of the outputs marked 0 give their complements.
+_PHASE = "#.phase"
+_NAME_COUNTS = {".ilb": ".i", ".ob": ".o"}
 
 
 @dataclass(frozen=True)
@@ -28,11 +31,17 @@ class Pla:
     cubes: np.ndarray  # cubes by inputs, of ZERO, ONE and DASH
     values: np.ndarray  # cubes by outputs, of those and TILDE
     lines: np.ndarray  # where each cube starts
+    inverted: np.ndarray  # the outputs that the file gives as complements; `values` undoes that
 
     @property
     def is_partial(self) -> bool:
         """Whether both ones and zeros are listed, so that all else is free."""
         return "f" in self.kind and "r" in self.kind
+
+    @property
+    def lists_zeros(self) -> np.ndarray:
+        """For each output, whether it is 1 wherever no cube makes it 0."""
+        return (self.inverted ^ (self.kind in ("r", "dr"))) & (not self.is_partial)
 
 
 def looks_like_pla(head: bytes) -> bool:
@@ -47,11 +56,16 @@ def read_pla(path: str | Path) -> Pla:
 
 def _parse(lines: list[str]) -> Pla:
     settings: dict[str, list[str]] = {}
-    cubes, starts, pending = [], [], ""
+    cubes, starts, pending, keyword = [], [], "", ""
     inputs = width = 0
     for number, line in enumerate(lines, 1):
-        line = line.partition("#")[0].strip()
-        if line.startswith("."):
+        line = line.strip()
+        if line.lower().split()[:1] == [_PHASE]:
+            settings[_PHASE] = line.split("#")[1].split()[1:]
+        line = line.partition("#")[0].strip().removesuffix("\\")
+        if _awaits_names(settings, keyword) and not re.match(r"\.|[-01234~\s|]*$", line):
+            settings[keyword] += line.split()
+        elif line.startswith("."):
             keyword, *words = line.split()
             if (keyword := keyword.lower()) in (".e", ".end"):
                 break
@@ -85,14 +99,30 @@ def _parse(lines: list[str]) -> Pla:
     # Tools often leave a stale count, but too few cubes and no end mark mean a cut-off file.
     if keyword not in (".e", ".end") and len(cubes) < int(settings.get(".p", ["0"])[0]):
         raise InputError(f"the file ends after {len(cubes)} of the {settings['.p'][0]} cubes of .p")
+    kind, inverted = settings.get(".type", ["fd"])[0].lower(), _inverted(settings, width - inputs)
+    values = table[:, inputs:]
     return Pla(
-        settings.get(".type", ["fd"])[0].lower(),
+        kind,
         _names(settings, ".ilb", "x", inputs),
         _names(settings, ".ob", "y", width - inputs),
         table[:, :inputs],
-        table[:, inputs:],
+        values ^ ((values <= ONE) & inverted),
         np.array(starts),
+        inverted,
     )
+
+
+def _awaits_names(settings: dict[str, list[str]], keyword: str) -> bool:
+    """Whether a list of names may run on to the next line."""
+    count = settings.get(_NAME_COUNTS.get(keyword, ""))
+    return count is not None and len(settings[keyword]) < int(count[0])
+
+
+def _inverted(settings: dict[str, list[str]], outputs: int) -> np.ndarray:
+    phases = "".join(settings.get(_PHASE, ["1" * outputs]))
+    if len(phases) != outputs or set(phases) - set("01"):
+        raise InputError(f"{_PHASE} needs a 0 or 1 for each of {outputs} outputs: {phases[:40]!r}")
+    return np.array(list(phases)) == "0"
 
 
 def _note(settings: dict[str, list[str]], keyword: str, words: list[str]) -> None:
@@ -104,9 +134,14 @@ def _note(settings: dict[str, list[str]], keyword: str, words: list[str]) -> Non
             raise InputError(f"{keyword} must be from {least} to {most:,}, but is {value[:40]!r}")
     if keyword == ".type" and value.lower() not in TYPES:
         raise InputError(f".type must be one of {', '.join(TYPES)}, but is {value[:40]!r}")
-    if keyword in _UNSUPPORTED or (keyword == ".phase" and "0" in value):
+    if keyword == ".phase" and "0" in value:
+        raise InputError(
+            ".phase does not say whether the cubes are inverted already; "
+            f"if they are, write {_PHASE} as Espresso does, and if not, remove the line"
+        )
+    if keyword in _UNSUPPORTED:
         raise InputError(f"{keyword} is not supported; write the function with plain binary cubes")
-    if keyword in (".ilb", ".ob"):
+    if keyword in _NAME_COUNTS:
         settings.setdefault(keyword, []).extend(words)
     elif settings.setdefault(keyword, words) != words and keyword in (".i", ".o", ".type"):
         raise InputError(f"{keyword} is given twice")

@@ -63,9 +63,10 @@ def convert_file(
         pla = read_pla(path)
         with inside(path):
             network = from_pla(pla, name, modulus)
-        return Conversion(
-            network, 0.0, f"{describe(network)}\nEqual wherever the file gives a value"
-        )
+        summary = f"{describe(network)}\nEqual wherever the file gives a value"
+        if pla.inverted.any():
+            summary += f", with {pla.inverted.sum()} of the outputs inverted as #.phase says"
+        return Conversion(network, 0.0, summary)
     _refuse_options(path, "this kind of file", modulus=modulus, method=method)
     if kind == "numpy":
         arrays = read_arrays(path)

@@ -31,19 +31,19 @@ def from_pla(pla: Pla, name: str, modulus: int | None = None) -> Network:
     if pla.is_partial:
         _refuse_contradictions(pla)
     # Each form is taken for all outputs or none, so that they go on sharing their terms.
-    forms = zip(*(_forms(pla, values) for values in pla.values.T), strict=False)
+    forms = zip(*(_forms(pla, output) for output in range(len(pla.output_names))), strict=False)
     sums = min(forms, key=_columns)
     if len(pla.input_names) <= MOST_TRANSFORMED_INPUTS:
         sums = min(sums, _reed_muller(pla, _columns(sums)) or sums, key=_columns)
     return threshold_network(name, pla.input_names, (), pla.output_names, sums, {})
 
 
-def _forms(pla: Pla, values: np.ndarray) -> Iterator[ModularSum]:
+def _forms(pla: Pla, output: int) -> Iterator[ModularSum]:
     """Sums that fire for this output."""
-    lists_zeros = pla.kind in ("r", "dr")
-    cubes = pla.cubes[values == (ZERO if lists_zeros else ONE)]
+    lists_zeros = bool(pla.lists_zeros[output])
+    cubes = pla.cubes[pla.values[:, output] == (ZERO if lists_zeros else ONE)]
     if pla.kind == "esop":
-        yield _parity(list(map(_cube, cubes)), 0)
+        yield _parity(list(map(_cube, cubes)), lists_zeros)
         return
     cubes = np.unique(cubes, axis=0)
     # An OR is a count of at least one, which must stay within the half of the circle that fires.
@@ -171,13 +171,15 @@ def _table(pla: Pla) -> tuple[np.ndarray, np.ndarray]:
 def _truth_table(pla: Pla) -> np.ndarray:
     """An axis for each input, and one for the outputs."""
     width = len(pla.input_names)
-    unlisted = DONT_CARE if pla.is_partial else pla.kind in ("r", "dr")
+    unlisted = DONT_CARE if pla.is_partial else pla.lists_zeros
     table = np.full((2,) * width + (len(pla.output_names),), unlisted, np.int8)
-    for symbol, letter, value in ((ZERO, "r", 0), (ONE, "f", 1), (DASH, "d", DONT_CARE)):
-        for cube, values in zip(pla.cubes.tolist(), pla.values == symbol, strict=True):
-            part = table[tuple(slice(None) if s == DASH else s for s in cube)]
-            if letter in pla.kind:
-                part[..., values] = value
-            elif pla.kind == "esop" and symbol == ONE:
-                part[..., values] ^= 1
+    parts = [table[tuple(slice(None) if s == DASH else s for s in c)] for c in pla.cubes.tolist()]
+    for part, values in zip(parts, pla.values, strict=True):
+        listed = (values <= ONE) & (values != unlisted)
+        if pla.kind == "esop":
+            part[..., listed] ^= 1
+        else:
+            part[..., listed] = values[listed]
+    for part, values in zip(parts, pla.values, strict=True) if "d" in pla.kind else ():
+        part[..., values == DASH] = DONT_CARE
     return table
