@@ -20,6 +20,8 @@ from .chip.theory.prime_expansion import prime_expansion as prime_expansion
 from .chip.theory.universality import from_truth_table as from_truth_table
 from .chip.vector_file import read_vectors as read_vectors
 from .chip.vector_file import write_vectors as write_vectors
+from .chip.words import Comparison as Comparison
+from .chip.words import Regression as Regression
 from .layout.verify.drc import check_rules as check_rules
 from .layout.verify.extract import extract as extract
 from .sim.engines import simulate as simulate

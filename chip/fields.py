@@ -58,6 +58,13 @@ def as_integer(value: Any, place: str, least: int, most: int) -> int:
     return int(value)
 
 
+def as_number(value: Any, place: str) -> float:
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if not (is_number and abs(value) < 1e308):
+        refuse(place, "must be a finite number", value)
+    return float(value)
+
+
 def as_integers(values: Sequence[Any], place: str, most: int) -> tuple[int, ...]:
     return tuple(
         value

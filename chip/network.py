@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from html import escape
 from typing import Any, NamedTuple
 
 from modpla.chip.errors import InputError
 from modpla.chip.fields import as_integer, as_integers, as_list, as_names, refuse
 from modpla.chip.names import broken_rule
+from modpla.chip.words import Comparison, Regression, checked_comparisons, checked_regression
 
 MOST_INPUTS = 16_384
 MOST_TERMS = 100_000
@@ -17,7 +19,7 @@ LARGEST_MODULUS = 2**32
 
 
 class Literal(NamedTuple):
-    input: int
+    input: int  # past the network's inputs, it counts on through the comparisons
     inverted: bool = False
 
 
@@ -53,6 +55,8 @@ class Network:
     outputs: tuple[Output, ...]
     # The file's optional keys: how raw features become inputs, and how `y` becomes a label.
     extras: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    comparisons: tuple[Comparison, ...] = ()  # of words in `x`, which the chip makes itself
+    regression: Regression | None = None
 
     def __post_init__(self) -> None:
         if rule := broken_rule(self.name) if isinstance(self.name, str) else "must be text":
@@ -60,11 +64,26 @@ class Network:
         if self.readout not in list(Readout):
             refuse("readout", f"must be one of {', '.join(Readout)}", self.readout)
         inputs = checked_inputs(self.inputs)
-        terms = checked_terms(self.terms, len(inputs))
+        listed = as_list(self.comparisons, "comparisons", MOST_INPUTS)
+        comparisons = checked_comparisons(listed, len(inputs))
+        for c, name in enumerate(as_names([c.name for c in comparisons], "comparisons[{}].name")):
+            if name in inputs:
+                refuse(f"comparisons[{c}].name", "must differ from every input's", name)
+        terms = checked_terms(self.terms, len(inputs) + len(comparisons))
         outputs = _checked_outputs(self.outputs, len(terms))
         vars(self).update(
             readout=Readout(self.readout), inputs=inputs, terms=terms, outputs=outputs
         )
+        vars(self).update(comparisons=comparisons)
+        if self.regression is not None:
+            vars(self).update(regression=checked_regression(self.regression))
+            if self.readout != Readout.SUM or len(outputs) != 1:
+                raise InputError("regression: needs one output, and the readout sum")
+
+    @cached_property
+    def sources(self) -> tuple[str, ...]:
+        """The names of what literals read: the inputs, and then the comparisons."""
+        return (*self.inputs, *(comparison.name for comparison in self.comparisons))
 
     @property
     def y_width(self) -> int:
@@ -77,12 +96,14 @@ class Network:
 
     def literal_names(self, term: Term) -> list[str]:
         """The term as the network file writes it."""
-        return ["~" * literal.inverted + self.inputs[literal.input] for literal in term]
+        return ["~" * literal.inverted + self.sources[literal.input] for literal in term]
 
     def __repr__(self) -> str:
         moduli = "/".join(map(str, sorted({output.modulus for output in self.outputs})))
+        comparisons = f"{len(self.comparisons)} comparisons, " * bool(self.comparisons)
         return (
-            f"<Network {self.name}: {len(self.inputs)} inputs, {len(self.terms)} terms, "
+            f"<Network {self.name}: {len(self.inputs)} inputs, {comparisons}"
+            f"{len(self.terms)} terms, "
             f"{sum(map(len, self.terms))} literals, {len(self.outputs)} outputs mod {moduli}, "
             f"{self.readout} readout>"
         )

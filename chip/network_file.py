@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from modpla.chip.errors import InputError
-from modpla.chip.fields import as_list, as_object, inside, refuse
+from modpla.chip.fields import as_list, as_names, as_object, inside, refuse
 from modpla.chip.network import (
+    MOST_INPUTS,
     MOST_OUTPUTS,
     MOST_TERMS,
     Literal,
@@ -20,10 +21,12 @@ from modpla.chip.network import (
     checked_inputs,
 )
 from modpla.chip.text_file import read_text
+from modpla.chip.words import Comparison, Regression
 
 FORMAT = "modpla-network"
-VERSION = 1
+VERSION = 2  # the newest; a file has the oldest that can hold its network
 REQUIRED_KEYS = ("format", "version", "name", "readout", "inputs", "terms", "outputs")
+VERSION_2_KEYS = ("comparisons", "regression")
 OUTPUT_KEYS = ("name", "modulus", "weights")
 MOST_FILE_BYTES = 16 << 20
 
@@ -62,22 +65,42 @@ def parse_network(document: Any, source: str | Path = "network") -> Network:
         check_header(document, FORMAT, REQUIRED_KEYS)
         outputs = parse_outputs(document["outputs"], OUTPUT_KEYS)
         inputs = checked_inputs(document["inputs"])
+        own = REQUIRED_KEYS + VERSION_2_KEYS * (document["version"] >= 2)
+        newer = {key: document[key] for key in VERSION_2_KEYS if key in own and key in document}
+        listed = as_list(newer.get("comparisons", []), "comparisons", MOST_INPUTS)
+        comparisons = [_record(Comparison, c, f"comparisons[{i}]") for i, c in enumerate(listed)]
+        names = as_names([comparison.name for comparison in comparisons], "comparisons[{}].name")
+        regression = newer.get("regression")
         return Network(
             document["name"],
             document["readout"],
             inputs,
-            parse_terms(document["terms"], inputs),
+            parse_terms(document["terms"], inputs + names),
             tuple(Output(**output) for output in outputs),
-            {key: value for key, value in document.items() if key not in REQUIRED_KEYS},
+            {key: value for key, value in document.items() if key not in own},
+            tuple(comparisons),
+            None if regression is None else _record(Regression, regression, "regression"),
         )
+
+
+def _record(kind: Any, value: Any, place: str) -> Any:
+    """A named tuple from an object with exactly its fields."""
+    return kind(**_with_only(value, place, kind._fields))
+
+
+def _with_only(value: Any, place: str, keys: Sequence[str]) -> Mapping[str, Any]:
+    for key in as_object(value, place, keys):
+        if key not in keys:
+            refuse(place, f"each key must be one of {', '.join(keys)}", key)
+    return value
 
 
 def check_header(document: Any, format_name: str, keys: Sequence[str]) -> None:
     as_object(document, "top level", ["format", "version"])
     if document["format"] != format_name:
         refuse("format", f"must be {format_name!r}", document["format"])
-    if document["version"] != VERSION or isinstance(document["version"], bool):
-        refuse("version", f"must be {VERSION} for this release of modpla", document["version"])
+    if document["version"] not in range(1, VERSION + 1) or isinstance(document["version"], bool):
+        refuse("version", f"must be 1 or {VERSION} for this release of modpla", document["version"])
     as_object(document, "top level", keys)
 
 
@@ -97,24 +120,28 @@ def parse_terms(terms: Any, inputs: Sequence[str]) -> tuple[Term, ...]:
 def parse_outputs(outputs: Any, keys: Sequence[str]) -> Sequence[Mapping[str, Any]]:
     """The output objects, each with exactly these keys."""
     for j, output in enumerate(as_list(outputs, "outputs", MOST_OUTPUTS)):
-        for key in as_object(output, f"outputs[{j}]", keys):
-            if key not in keys:
-                refuse(f"outputs[{j}]", f"each key must be one of {', '.join(keys)}", key)
+        _with_only(output, f"outputs[{j}]", keys)
     return outputs
 
 
 def save_network(network: Network, path: str | Path) -> None:
     """Write the file with one line for each term and each output."""
+    newer: dict[str, Any] = {}
+    if network.comparisons:
+        newer["comparisons"] = [comparison._asdict() for comparison in network.comparisons]
+    if network.regression:
+        newer["regression"] = network.regression._asdict()
     document = {
         "format": FORMAT,
-        "version": VERSION,
+        "version": 2 if newer else 1,
         "name": network.name,
         "readout": network.readout,
         "inputs": network.inputs,
+        **newer,
         "terms": [network.literal_names(term) for term in network.terms],
         "outputs": [vars(output) for output in network.outputs],
     }
-    for key in network.extras.keys() & document.keys():
+    for key in network.extras.keys() & {*document, *VERSION_2_KEYS * bool(newer)}:
         refuse("extras", "no key may be one of the file's own", key)
     members = [
         f"  {_json(key)}: {_lay_out(key, v)}" for key, v in (document | {**network.extras}).items()
@@ -128,7 +155,7 @@ def save_network(network: Network, path: str | Path) -> None:
 
 
 def _lay_out(key: str, value: Any) -> str:
-    if key in ("terms", "outputs"):
+    if key in ("comparisons", "terms", "outputs") and isinstance(value, list):
         return "[" + ",".join(f"\n    {_json(item)}" for item in value) + "\n  ]"
     return _json(value)
 

@@ -23,6 +23,22 @@ def sums(network: Network, vectors: ArrayLike) -> NDArray[np.int64]:
     return _sums_by_output(network, vectors).T.astype(np.int64)
 
 
+def with_comparisons(network: Network, vectors: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """All that literals read: each vector, followed by the results of its comparisons."""
+    if not network.comparisons:
+        return vectors
+    results = np.zeros((len(network.comparisons), len(vectors)), np.uint8)
+    spans = {(comparison.first, comparison.bits) for comparison in network.comparisons}
+    words = {
+        (first, bits): vectors[:, first : first + bits] @ (1 << np.arange(bits, dtype=np.uint16))
+        for first, bits in spans
+    }
+    for result, (_, first, bits, ranges) in zip(results, network.comparisons, strict=True):
+        for low, high in ranges:
+            result |= (words[first, bits] >= low) & (words[first, bits] <= high)
+    return np.ascontiguousarray(np.hstack([vectors, results.T]))
+
+
 def read_out(network: Network, totals: NDArray[Any]) -> NDArray[Any]:
     """`y` for each row of a (vectors, outputs) array of sums."""
     if network.readout == Readout.ARGMAX:
@@ -53,7 +69,7 @@ def _first_largest(totals: NDArray[Any]) -> NDArray[np.uint64]:
 
 
 def _sums_by_output(network: Network, vectors: ArrayLike) -> NDArray[Any]:
-    vectors = as_vectors(vectors, len(network.inputs))
+    vectors = with_comparisons(network, as_vectors(vectors, len(network.inputs)))
     moduli = np.array([output.modulus for output in network.outputs], np.int64)
     # Bytes wrap at 256, which changes nothing for a modulus that divides it.
     lane = np.int64 if (256 % moduli).any() else np.uint8

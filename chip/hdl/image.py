@@ -50,6 +50,11 @@ def group_width(output: Output) -> int:
 
 
 def needed_size(network: Network) -> ArraySize:
+    if network.comparisons:
+        raise InputError(
+            f"{network.name} compares words, but a programmable chip has no comparators; "
+            "make the network without --input-bits"
+        )
     return ArraySize(
         len(network.inputs),
         max(1, len(network.terms)),

@@ -3,6 +3,7 @@
 from functools import partial, reduce
 
 from modpla.chip.circuit import Circuit, Region
+from modpla.chip.errors import InputError
 from modpla.chip.network import Network, Readout
 from modpla.chip.synthesis.addends import choose_addends
 from modpla.chip.synthesis.builder import FALSE, Builder, constant_word
@@ -17,6 +18,8 @@ _USES_OF_SHARED_OR, _USES_OF_SHARED_XOR = 3, 2
 
 def synthesise(network: Network) -> Circuit:
     """The circuit that computes a network."""
+    if network.comparisons:
+        raise InputError(f"{network.name}: comparisons of words cannot be built yet")
     plan = plan_sums(network)
     build = Builder()
     words = add_up(build, plan)

@@ -62,7 +62,7 @@ WEIGHT = "outputs[0].weights[2]: must be an integer from 0 to 7, but is "
     ("keys", "value", "message"),
     [
         (["format"], "x", "format: must be 'modpla-network', but is 'x'"),
-        (["version"], 2, "version: must be 1 for this release of modpla, but is 2"),
+        (["version"], 3, "version: must be 1 or 2 for this release of modpla, but is 3"),
         (["version"], True, "version: must be 1"),
         (["name"], "../up", "name: must be a Verilog identifier"),
         (["name"], "net\n", "name: must be a Verilog identifier"),

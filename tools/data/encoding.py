@@ -1,6 +1,6 @@
 """How raw columns become input bits and `y` becomes a label, as the network file saves it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from math import prod
 from typing import Annotated, Any, Self
@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from modpla.chip.errors import InputError
 from modpla.chip.network import MOST_INPUTS, Literal, Network
+from modpla.chip.words import MOST_WORD_BITS
 from modpla.tools.data.cells import category_of, distinct, name_key, number_in, place_of
 
 NEAR_ZERO = 1.0000000180025095e-35  # LightGBM's bound for what counts as zero
@@ -29,6 +30,28 @@ class Test(_Saved):
     among: tuple[str, ...] = ()
     missing: bool = False  # the bit where the value is missing
     zero_is_missing: bool = False
+    bit: Annotated[int, Field(ge=0)] | None = None  # instead of all those: a bit of its word
+
+
+class Word(_Saved):
+    """A column as an unsigned code: a count of steps from `low`, or a category's position."""
+
+    bits: Annotated[int, Field(ge=1, le=MOST_WORD_BITS)]
+    low: Annotated[float, Field(allow_inf_nan=False)] = 0
+    step: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 1
+    missing: bool = False  # whether code 0 is kept for a missing value, so that others start at 1
+
+    def codes(self, numbers: np.ndarray) -> np.ndarray:
+        """The nearest code to each number. A missing one gets 0."""
+        with np.errstate(over="ignore"):
+            steps = np.floor((numbers - self.low) / self.step + 0.5)
+        codes = (steps + self.missing).clip(int(self.missing), 2**self.bits - 1)
+        return np.nan_to_num(codes).astype(np.intp)
+
+    def numbers(self) -> np.ndarray:
+        """The number that each code stands for."""
+        steps = np.arange(2**self.bits) - float(self.missing)
+        return np.where(steps < 0, np.nan, self.low + self.step * steps)
 
 
 class Encoding(_Saved):
@@ -36,6 +59,7 @@ class Encoding(_Saved):
     shape: tuple[Annotated[int, Field(ge=1)], ...] = ()  # of a sample, where columns go by position
     inputs: tuple[Test, ...]
     categories: dict[int, tuple[str, ...]] = {}  # those known, for each column of categories
+    words: dict[int, Word] = {}  # by column; its tests see a value as rounded to its word
     float32: bool = False  # whether numbers are rounded to single precision before a test
     only_bits: bool = False  # whether every value must be 0 or 1
     label_position: Annotated[int, Field(ge=0)] | None = None  # in tables without a header
@@ -51,6 +75,12 @@ class Encoding(_Saved):
                 raise ValueError(f"inputs[{index}].column must be below {self.width}")
             if test.above is not None if test.column in self.categories else test.among:
                 raise ValueError(f"inputs[{index}]: use among for categories, above for numbers")
+            word = self.words.get(test.column)
+            if test.bit is not None and (not word or test.bit >= word.bits):
+                raise ValueError(f"inputs[{index}].bit must be a bit of its column's word")
+        for column, word in self.words.items():
+            if len(self.categories.get(column, ())) + word.missing > 2**word.bits:
+                raise ValueError(f"words[{column}] has too few bits for its categories")
         return self
 
     @property
@@ -82,31 +112,66 @@ class Encoding(_Saved):
         tests: dict[int, list[int]] = {}
         for index, test in enumerate(self.inputs):
             tests.setdefault(test.column, []).append(index)
-        for column, cells in zip(tests, self._find(frame, tests), strict=True):
-            if column in self.categories:
-                codes, values = _categories_in(cells, self.categories[column])
-                for index in tests[column]:
-                    test = self.inputs[index]
-                    among = set(test.among)
-                    bits[index] = np.array([v in among if v else test.missing for v in values])[
-                        codes
-                    ]
-                continue
-            numbers = numbers_in(cells)
-            for row in np.flatnonzero(~np.isin(numbers, (0, 1)))[:1] if self.only_bits else ():
-                raise InputError(f"{place_of(cells, row)}: this network takes only 0 and 1")
-            if self.float32:
-                with np.errstate(over="ignore"):
-                    numbers = numbers.astype(np.float32).astype(float)
-            absent = np.isnan(numbers)
+        for column, cells in zip(tests, self.find(frame, tests), strict=True):
+            rows, values = self._values_in(column, cells)
             for index in tests[column]:
-                test = self.inputs[index]
-                bits[index] = False if test.above is None else numbers > test.above
-                gaps = absent | (abs(numbers) <= NEAR_ZERO) if test.zero_is_missing else absent
-                bits[index, gaps] = test.missing
+                bits[index] = self._outcomes(self.inputs[index], values)[rows]
         return np.ascontiguousarray(bits.T).view(np.uint8)
 
-    def _find(self, frame: pd.DataFrame, wanted: Iterable[int]) -> list[pd.Series]:
+    def truth_table(self, test: Test) -> np.ndarray:
+        """The test's bit for each code of its column's word."""
+        return self._outcomes(test, self._coded_values(test.column))
+
+    def categories_in(self, column: int, cells: pd.Series) -> tuple[np.ndarray, list[str]]:
+        """Each cell's index into a list of categories, spelt as we know them if we do."""
+        known = self.categories[column]
+        if known and all(map(str.isdecimal, known)):
+            numbers_in(cells)  # refuses names where a model knows only their codes
+        rows, values = distinct(cells)
+        spelling = {text.casefold(): text for text in reversed(known)} | {t: t for t in known}
+        # A known category comes first, even if it looks like a mark for a missing value.
+        texts = (v if isinstance(v, str) and v in known else category_of(v) for v in values)
+        return rows, [spelling.get(text) or spelling.get(text.casefold(), text) for text in texts]
+
+    def _values_in(self, column: int, cells: pd.Series) -> tuple[Any, Any]:
+        """What the tests of a column see: values, and the index that picks each row's."""
+        word = self.words.get(column)
+        if column in self.categories:
+            rows, texts = self.categories_in(column, cells)
+            if not word:
+                return rows, texts
+            code_of = {
+                text: code for code, text in enumerate(self.categories[column], word.missing)
+            }
+            return np.array([code_of.get(t, 0) for t in texts])[rows], self._coded_values(column)
+        numbers = numbers_in(cells)
+        for row in np.flatnonzero(~np.isin(numbers, (0, 1)))[:1] if self.only_bits else ():
+            raise InputError(f"{place_of(cells, row)}: this network takes only 0 and 1")
+        return (word.codes(numbers), word.numbers()) if word else (slice(None), numbers)
+
+    def _coded_values(self, column: int) -> Any:
+        word = self.words[column]
+        if column not in self.categories:
+            return word.numbers()
+        texts = [""] * word.missing + list(self.categories[column])
+        return texts + texts[-1:] * (2**word.bits - len(texts)) or [""] * 2**word.bits
+
+    def _outcomes(self, test: Test, values: Any) -> np.ndarray:
+        if test.bit is not None:
+            return np.arange(len(values)) & 1 << test.bit > 0
+        if test.column in self.categories:
+            among = set(test.among)
+            return np.array([text in among if text else test.missing for text in values])
+        if self.float32:
+            with np.errstate(over="ignore"):
+                values = values.astype(np.float32).astype(float)
+        outcomes = np.zeros(len(values), bool) if test.above is None else values > test.above
+        outcomes[np.isnan(values)] = test.missing
+        if test.zero_is_missing:
+            outcomes[abs(values) <= NEAR_ZERO] = test.missing
+        return outcomes
+
+    def find(self, frame: pd.DataFrame, wanted: Iterable[int]) -> list[pd.Series]:
         """These of our columns in the table, by name if both have names, or else by position."""
         is_named = any(isinstance(name, str) for name in frame.columns)
         if self.columns and is_named:
@@ -123,6 +188,8 @@ class Encoding(_Saved):
         return [frame.iloc[:, column] for column in wanted]
 
     def _meaning(self, test: Test) -> str:
+        if test.bit is not None:
+            return f"bit {test.bit} of {self.column_name(test.column)}"
         if self.only_bits:
             return self.column_name(test.column)
         cases = []
@@ -148,15 +215,6 @@ def numbers_in(cells: pd.Series) -> np.ndarray:
         row = int(np.argmax(codes == numbers.index(None)))
         raise InputError(f"{place_of(cells, row)}: {cells.iloc[row]!r:.60} is not a number")
     return np.array(numbers)[codes]
-
-
-def _categories_in(cells: pd.Series, known: Sequence[str]) -> tuple[np.ndarray, list[str]]:
-    if known and all(map(str.isdecimal, known)):
-        numbers_in(cells)  # refuses names where a model knows only their codes
-    codes, values = distinct(cells)
-    spelling = {text.casefold(): text for text in reversed(known)} | {text: text for text in known}
-    texts = map(category_of, values)
-    return codes, [spelling.get(text) or spelling.get(text.casefold(), text) for text in texts]
 
 
 def encoding_of(network: Network) -> Encoding | None:

@@ -27,9 +27,15 @@ from modpla.tools.data.table import read_table
 
 
 def predict(network: Network, data: Any) -> list[Any]:
-    """A label for each row of a data file, DataFrame or array; `y` if the network has no labels."""
+    """A label for each row of a data file, DataFrame or array; `y` if the network has no labels.
+
+    A regression gives numbers in its target's units.
+    """
     labels = labels_of(network)
     y = evaluate(network, encode_rows(network, data)).tolist()
+    if network.regression:
+        offset, step = network.regression
+        return [float(f"{offset + step * value:.15g}") for value in y]
     if labels is not None and max(y, default=-1) >= len(labels):
         raise InputError(f"labels: there are {len(labels)}, but y can be {max(y)}")
     return y if labels is None else [labels[value] for value in y]

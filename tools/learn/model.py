@@ -8,6 +8,7 @@ import numpy as np
 
 from modpla.chip.network import Literal, Network, Output, Readout, Term
 from modpla.chip.reference import evaluate
+from modpla.chip.words import Regression
 from modpla.tools.learn.bits import columns_of, firing_samples
 from modpla.tools.learn.loss import add_weights
 
@@ -19,14 +20,14 @@ class Residues(NamedTuple):
     terms: Sequence[Term]
     moduli: Sequence[int]
     weights: np.ndarray  # terms by outputs
+    regression: Regression | None = None
 
     def network(self, name: str, inputs: Sequence[str], outputs: Sequence[str] = ()) -> Network:
         if len(outputs) != len(self.moduli):
             outputs = [f"y{j}" for j in range(len(self.moduli))]
         sums = zip(outputs, self.moduli, self.weights.T.tolist(), strict=True)
-        return Network(
-            name, self.readout, tuple(inputs), tuple(self.terms), tuple(Output(*s) for s in sums)
-        )
+        parts = tuple(inputs), tuple(self.terms), tuple(Output(*s) for s in sums)
+        return Network(name, self.readout, *parts, regression=self.regression)
 
     def classify(self, vectors: np.ndarray) -> np.ndarray:
         return evaluate(self.network("trial", [str(i) for i in range(vectors.shape[1])]), vectors)
@@ -39,7 +40,7 @@ def side_by_side(parts: Sequence[Residues]) -> Residues:
     for block, part in zip(blocks, parts, strict=True):
         block[[place[term] for term in part.terms]] = part.weights
     moduli = [modulus for part in parts for modulus in part.moduli]
-    return Residues(parts[0].readout, list(place), moduli, np.hstack(blocks))
+    return Residues(parts[0].readout, list(place), moduli, np.hstack(blocks), parts[0].regression)
 
 
 @dataclass(frozen=True)
@@ -65,11 +66,14 @@ class Model:
         high = np.where(is_bias, self.weights, self.weights.clip(min=0)).sum(axis=0)
         return int(low.min()), int(high.max())
 
-    def wrapped(self, low: int, high: int) -> Residues:
-        """The smallest power-of-two modulus that decides alike for scores from `low` to `high`."""
+    def bias_first(self) -> tuple[list[Term], np.ndarray]:
         terms = [(), *(as_term(term) for term in self.terms if len(term))]
         is_bias = np.array([not len(term) for term in self.terms])
-        weights = np.vstack([self.weights[is_bias].sum(axis=0), self.weights[~is_bias]])
+        return terms, np.vstack([self.weights[is_bias].sum(axis=0), self.weights[~is_bias]])
+
+    def wrapped(self, low: int, high: int) -> Residues:
+        """The smallest power-of-two modulus that decides alike for scores from `low` to `high`."""
+        terms, weights = self.bias_first()
         # Factors of two that all weights share would only be idle low bits.
         shared = int(np.bitwise_or.reduce(weights[1:], axis=None))
         step = shared & -shared or 1
@@ -87,6 +91,20 @@ class Model:
         modulus = max(2, _power_of_two(high - low + 1))
         weights[0] += (modulus - 1 - high - low) // 2
         return Residues(Readout.ARGMAX, terms, [modulus] * weights.shape[1], weights % modulus)
+
+
+def as_regression(model: Model, low: int, high: int, unit: float, zero: float = 0) -> Residues:
+    """The sum that cannot wrap, for a model whose single score lies from `low` to `high`.
+
+    The number predicted is `zero + unit * score`.
+    """
+    terms, weights = model.bias_first()
+    weights[0] -= low
+    shared = int(np.bitwise_or.reduce(weights, axis=None))
+    step = shared & -shared or 1
+    modulus = max(2, _power_of_two((high - low) // step + 1))
+    scale = Regression(zero + unit * low, unit * step)
+    return Residues(Readout.SUM, terms, [modulus], weights // step % modulus, scale)
 
 
 def summed(pairs: Iterable[tuple[np.ndarray, np.ndarray]]) -> Model:

@@ -1,0 +1,91 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from modpla.chip.errors import InputError
+from modpla.chip.network import Literal, Network, Output
+from modpla.chip.network_file import load_network, parse_network, save_network
+from modpla.chip.reference import evaluate
+from modpla.chip.words import Comparison, Regression
+from modpla.tools.data.quantising import table_encoding
+from modpla.tools.data.rows import encode_rows, predict
+from modpla.tools.data.words import number_word, on_words, with_words
+
+SIZE = Network(
+    "size",
+    "sum",
+    ("b0", "b1", "b2"),
+    ((Literal(3),), (Literal(0), Literal(3, inverted=True))),
+    (Output("y", 8, (4, 1)),),
+    comparisons=(Comparison("large", 0, 3, ((3, 4), (7, 7))),),
+    regression=Regression(-1.5, 0.25),
+)
+
+
+def test_a_network_compares_words_and_gives_numbers(tmp_path):
+    save_network(SIZE, path := tmp_path / "size.json")
+    assert json.loads(path.read_text())["version"] == 2
+    assert load_network(path) == SIZE
+    words = np.arange(8)[:, None] >> np.arange(3) & 1
+    assert evaluate(SIZE, words).tolist() == [0, 1, 0, 4, 4, 1, 0, 4]
+    assert predict(SIZE, words[:4]) == [-1.5, -1.25, -1.5, -0.5]
+
+
+def test_version_1_keeps_such_keys_as_its_own(tmp_path):
+    notes = {"comparisons": "none made", "regression": 7}
+    plain = Network("plain", "sum", ["a"], [[]], [Output("y", 2, [1])], notes)
+    save_network(plain, path := tmp_path / "plain.json")
+    assert json.loads(path.read_text())["version"] == 1
+    assert load_network(path) == plain
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"bits": 4}, r"comparisons\[0\].bits: must be an integer from 1 to 3"),
+        ({"ranges": [[3, 4], [4, 7]]}, r"ranges\[1\]\[0\]: must be an integer from 5 to 7"),
+        ({"ranges": [3, 4]}, r"ranges\[0\]: must be a list"),
+        ({"name": ["large"]}, "must be Unicode text"),
+        ({"above": 1}, "each key must be one of"),
+    ],
+)
+def test_a_comparison_is_checked(tmp_path, change, message):
+    save_network(SIZE, path := tmp_path / "size.json")
+    document = json.loads(path.read_text())
+    document["comparisons"][0] |= change
+    with pytest.raises(InputError, match=message):
+        parse_network(document)
+
+
+def test_a_regression_needs_one_sum():
+    with pytest.raises(InputError, match="needs one output, and the readout sum"):
+        replace(SIZE, readout="threshold")
+
+
+def test_whole_numbers_that_fit_are_their_own_codes_and_others_saturate():
+    assert number_word(np.array([20.0, 100]), 7).codes(np.array([3, 100, 999])).tolist() == [
+        3, 100, 127,
+    ]  # fmt: skip
+    word = number_word(np.array([-1, 0.5, np.nan]), 3)
+    assert word.codes(np.array([np.nan, -9, -0.75, 0.5, np.inf])).tolist() == [0, 1, 2, 7, 7]
+
+
+@given(st.integers(0, 999), st.integers(1, 6))
+def test_moving_tests_onto_the_chip_changes_no_result(seed, bits):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame({"a": random.normal(size=40), "b": random.choice([0, 1, 5, np.nan], 40)})
+    frame["hue"] = random.choice(["red", "green", "blue", None][: 2 + seed % 3], 40)
+    encoding = with_words(table_encoding(frame), frame, bits)
+    picks = random.integers(len(encoding.inputs), size=(12, 2)) - np.arange(2) * (seed % 5)
+    terms = [[Literal(i % len(encoding.inputs), i % 3 == 0) for i in row] for row in picks.tolist()]
+    outputs = [Output("y", 4096, 1 << np.arange(12))]
+    plain = Network("n", "sum", encoding.input_names(), terms, outputs)
+    network = on_words(plain, encoding)
+    expected = evaluate(plain, encoding.encode(frame))
+    assert evaluate(network, encode_rows(network, frame)).tolist() == expected.tolist()
+    assert len(network.inputs) <= 2 * bits + 2
