@@ -21,6 +21,12 @@ def read_arrays(path: str | Path) -> dict[str, np.ndarray]:
             if sum(member.file_size for member in archive.zip.infolist()) > MOST_BYTES:
                 raise ValueError(f"it unpacks to more than the limit of {MOST_BYTES >> 30} GiB")
             members = {name.lower(): archive[name] for name in archive.files}
+        if {"format", "shape", "data"} <= members.keys():  # from scipy.sparse.save_npz
+            from scipy.sparse import load_npz
+
+            if np.prod(members["shape"], dtype=float) * members["data"].itemsize > MOST_BYTES:
+                raise ValueError(f"it unpacks to more than the limit of {MOST_BYTES >> 30} GiB")
+            return {"x": load_npz(path).toarray()}
     except Exception as error:  # zipfile, zlib and NumPy each have their own for a damaged file
         reason = str(error)
         if "pickle" in reason or "Python objects" in reason:

@@ -113,7 +113,7 @@ def as_frame(features: Any) -> pd.DataFrame:
     """A table with one row for each sample. Images are laid out row by row."""
     if isinstance(features, pd.DataFrame):
         return features
-    array = np.asarray(features)
+    array = features.toarray() if hasattr(features, "nnz") else np.asarray(features)  # sparse rows
     if array.dtype.names:
         return pd.DataFrame(array.ravel())
     if array.ndim < 2 or array.dtype.kind not in "biufUO":

@@ -62,6 +62,7 @@ class Encoding(_Saved):
     words: dict[int, Word] = {}  # by column; its tests see a value as rounded to its word
     float32: bool = False  # whether numbers are rounded to single precision before a test
     only_bits: bool = False  # whether every value must be 0 or 1
+    missing_value: Annotated[float, Field(allow_inf_nan=False)] | None = None  # such as -999
     label_position: Annotated[int, Field(ge=0)] | None = None  # in tables without a header
 
     @model_validator(mode="after")
@@ -133,6 +134,14 @@ class Encoding(_Saved):
         texts = (v if isinstance(v, str) and v in known else category_of(v) for v in values)
         return rows, [spelling.get(text) or spelling.get(text.casefold(), text) for text in texts]
 
+    def with_gaps(self, numbers: np.ndarray) -> np.ndarray:
+        """The numbers with NaN in place of `missing_value`, compared in single precision."""
+        if self.missing_value is None:
+            return numbers
+        with np.errstate(over="ignore"):
+            is_gap = numbers.astype(np.float32) == np.float32(self.missing_value)
+        return np.where(is_gap, np.nan, numbers)
+
     def _values_in(self, column: int, cells: pd.Series) -> tuple[Any, Any]:
         """What the tests of a column see: values, and the index that picks each row's."""
         word = self.words.get(column)
@@ -144,7 +153,7 @@ class Encoding(_Saved):
                 text: code for code, text in enumerate(self.categories[column], word.missing)
             }
             return np.array([code_of.get(t, 0) for t in texts])[rows], self._coded_values(column)
-        numbers = numbers_in(cells)
+        numbers = self.with_gaps(numbers_in(cells))
         for row in np.flatnonzero(~np.isin(numbers, (0, 1)))[:1] if self.only_bits else ():
             raise InputError(f"{place_of(cells, row)}: this network takes only 0 and 1")
         return (word.codes(numbers), word.numbers()) if word else (slice(None), numbers)

@@ -64,11 +64,14 @@ def encoded(encoding: Encoding, data: Any) -> np.ndarray:
     return _encoded(encoding, _frame_of(data, encoding), data)
 
 
+def feature_frame(encoding: Encoding, data: Any) -> pd.DataFrame:
+    """The raw rows, in which `encoding.find` finds the columns."""
+    return _without_label(_frame_of(data, encoding), encoding)
+
+
 def _encoded(encoding: Encoding, frame: pd.DataFrame, data: Any) -> np.ndarray:
     with inside(data if isinstance(data, str | Path) else "data"):
-        if frame.shape[1] == encoding.width + 1:
-            frame = _without_label(frame, encoding)
-        return encoding.encode(frame)
+        return encoding.encode(_without_label(frame, encoding))
 
 
 def _frame_of(path: Any, encoding: Encoding) -> pd.DataFrame:
@@ -94,7 +97,7 @@ def _frame_of(path: Any, encoding: Encoding) -> pd.DataFrame:
 def _without_label(frame: pd.DataFrame, encoding: Encoding) -> pd.DataFrame:
     """Where columns go by position, the label's must not be counted."""
     names = [name for name in frame.columns if isinstance(name, str)]
-    if names and encoding.columns:
+    if frame.shape[1] != encoding.width + 1 or (names and encoding.columns):
         return frame
     if labels := [name for name in names if name_key(name) in LABEL_NAMES]:
         return frame.drop(columns=labels[0])
