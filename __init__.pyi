@@ -11,6 +11,9 @@ from .chip.network_file import save_network as save_network
 from .chip.programs import ProgramError as ProgramError
 from .chip.reference import evaluate as evaluate
 from .chip.reference import sums as sums
+from .chip.scan.geometry import PositionTest as PositionTest
+from .chip.scan.geometry import Scan as Scan
+from .chip.scan.geometry import Tap as Tap
 from .chip.theory.conversion import conversion_theorem as conversion_theorem
 from .chip.theory.conversion import convert as convert
 from .chip.theory.exact import exact_conversion as exact_conversion
@@ -47,3 +50,4 @@ from .tools.report.result import Build as Build
 from .tools.report.result import CheckError as CheckError
 from .tools.signoff import sign_off as sign_off
 from .tools.tinytapeout import make_tile as make_tile
+from .tools.unrolling import unroll as unroll

@@ -10,12 +10,14 @@ from typing import Any, NamedTuple
 from modpla.chip.errors import InputError
 from modpla.chip.fields import as_integer, as_integers, as_list, as_names, refuse
 from modpla.chip.names import broken_rule
+from modpla.chip.scan.geometry import Scan
 from modpla.chip.words import Comparison, Regression, checked_comparisons, checked_regression
 
 MOST_INPUTS = 16_384
 MOST_TERMS = 100_000
 MOST_OUTPUTS = 1_024
 LARGEST_MODULUS = 2**32
+SCAN_PINS = ("valid", "start", "done")
 
 
 class Literal(NamedTuple):
@@ -57,6 +59,8 @@ class Network:
     extras: Mapping[str, Any] = field(default_factory=dict, hash=False)
     comparisons: tuple[Comparison, ...] = ()  # of words in `x`, which the chip makes itself
     regression: Regression | None = None
+    # With this, the inputs read a sliding window, and each term but `()` counts at each position.
+    scan: Scan | None = None
 
     def __post_init__(self) -> None:
         if rule := broken_rule(self.name) if isinstance(self.name, str) else "must be text":
@@ -71,6 +75,10 @@ class Network:
                 refuse(f"comparisons[{c}].name", "must differ from every input's", name)
         terms = checked_terms(self.terms, len(inputs) + len(comparisons))
         outputs = _checked_outputs(self.outputs, len(terms))
+        if self.scan is not None:
+            _check_scan(self.scan, self.name, len(inputs))
+            if comparisons:
+                raise InputError("comparisons: a scanning network has taps in their place")
         vars(self).update(
             readout=Readout(self.readout), inputs=inputs, terms=terms, outputs=outputs
         )
@@ -84,6 +92,11 @@ class Network:
     def sources(self) -> tuple[str, ...]:
         """The names of what literals read: the inputs, and then the comparisons."""
         return (*self.inputs, *(comparison.name for comparison in self.comparisons))
+
+    @property
+    def vector_width(self) -> int:
+        """Bits in a vector: those of `x`, or of all the samples of a frame."""
+        return self.scan.sample_count * self.scan.sample_width if self.scan else len(self.inputs)
 
     @property
     def y_width(self) -> int:
@@ -101,8 +114,9 @@ class Network:
     def __repr__(self) -> str:
         moduli = "/".join(map(str, sorted({output.modulus for output in self.outputs})))
         comparisons = f"{len(self.comparisons)} comparisons, " * bool(self.comparisons)
+        scanning = f"{self.scan}, " if self.scan else ""
         return (
-            f"<Network {self.name}: {len(self.inputs)} inputs, {comparisons}"
+            f"<Network {self.name}: {scanning}{len(self.inputs)} inputs, {comparisons}"
             f"{len(self.terms)} terms, "
             f"{sum(map(len, self.terms))} literals, {len(self.outputs)} outputs mod {moduli}, "
             f"{self.readout} readout>"
@@ -137,6 +151,17 @@ def checked_terms(terms: Any, input_count: int) -> tuple[Term, ...]:
         except (KeyError, TypeError):
             refuse(f"terms[{t}]", f"must hold Literals of inputs 0 to {input_count - 1}", term)
     return tuple(checked)
+
+
+def _check_scan(scan: Any, name: str, input_count: int) -> None:
+    if not isinstance(scan, Scan):
+        refuse("scan", "must be a Scan", scan)
+    if len(scan.inputs) != input_count:
+        raise InputError(
+            f"scan.inputs: there are {len(scan.inputs)}, but the network has {input_count} inputs"
+        )
+    if name in SCAN_PINS:
+        refuse("name", "must not be the name of one of the macro's pins", name)
 
 
 def _checked_outputs(outputs: Any, term_count: int) -> tuple[Output, ...]:

@@ -20,13 +20,14 @@ from modpla.chip.network import (
     Term,
     checked_inputs,
 )
+from modpla.chip.scan.geometry import PositionTest, Scan, Tap
 from modpla.chip.text_file import read_text
 from modpla.chip.words import Comparison, Regression
 
 FORMAT = "modpla-network"
 VERSION = 2  # the newest; a file has the oldest that can hold its network
 REQUIRED_KEYS = ("format", "version", "name", "readout", "inputs", "terms", "outputs")
-VERSION_2_KEYS = ("comparisons", "regression")
+VERSION_2_KEYS = ("comparisons", "regression", "scan")
 OUTPUT_KEYS = ("name", "modulus", "weights")
 MOST_FILE_BYTES = 16 << 20
 
@@ -80,6 +81,7 @@ def parse_network(document: Any, source: str | Path = "network") -> Network:
             {key: value for key, value in document.items() if key not in own},
             tuple(comparisons),
             None if regression is None else _record(Regression, regression, "regression"),
+            _scan(newer["scan"]) if "scan" in newer else None,
         )
 
 
@@ -93,6 +95,15 @@ def _with_only(value: Any, place: str, keys: Sequence[str]) -> Mapping[str, Any]
         if key not in keys:
             refuse(place, f"each key must be one of {', '.join(keys)}", key)
     return value
+
+
+def _scan(value: Any) -> Scan:
+    scan = _with_only(value, "scan", ("frame", "window", "bits", "inputs"))
+    sources = []
+    for i, source in enumerate(as_list(scan["inputs"], "scan.inputs", MOST_INPUTS)):
+        kind = PositionTest if isinstance(source, Mapping) and "axis" in source else Tap
+        sources.append(_record(kind, source, f"scan.inputs[{i}]"))
+    return Scan(**{**scan, "inputs": tuple(sources)})
 
 
 def check_header(document: Any, format_name: str, keys: Sequence[str]) -> None:
@@ -131,6 +142,8 @@ def save_network(network: Network, path: str | Path) -> None:
         newer["comparisons"] = [comparison._asdict() for comparison in network.comparisons]
     if network.regression:
         newer["regression"] = network.regression._asdict()
+    if network.scan:
+        newer["scan"] = network.scan.saved()
     document = {
         "format": FORMAT,
         "version": 2 if newer else 1,

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from modpla.chip.network import Literal, Network, Output, Readout
+from modpla.chip.scan.geometry import AXES, PositionTest, Scan, Tap
 from modpla.chip.vector_file import Vectors
 
 
@@ -51,7 +52,7 @@ def random_network(
 
 
 def random_vectors(network: Network, count: int, seed: int = 0) -> Vectors:
-    return np.random.default_rng(seed).integers(0, 2, (count, len(network.inputs)), np.uint8)
+    return np.random.default_rng(seed).integers(0, 2, (count, network.vector_width), np.uint8)
 
 
 def shaped_network(shape: str, seed: int) -> Network:
@@ -76,6 +77,21 @@ def shaped_network(shape: str, seed: int) -> Network:
 def any_network(seed: int) -> Network:
     """A small network. Successive seeds go through all of `SHAPES`."""
     return shaped_network(list(SHAPES)[seed % len(SHAPES)], seed)
+
+
+def scanning_network(seed: int) -> Network:
+    """`any_network(seed)` behind a window, on a small image or signal."""
+    rng, network = random.Random(f"scan {seed}"), any_network(seed)
+    frame = rng.choice((1, 1, 2, 4, 5)), rng.randint(1, 9), rng.choice((1, 1, 2, 3))
+    window, bits = (rng.randint(1, frame[0]), rng.randint(1, frame[1])), rng.choice((1, 2, 8, 9))
+
+    def source() -> Tap | PositionTest:
+        if rng.random() < 0.8:
+            return Tap(*map(rng.randrange, (*window, frame[2], 2**bits - 1)))
+        axis = rng.randrange(2)
+        return PositionTest(AXES[axis], rng.randint(0, frame[axis] - window[axis]))
+
+    return replace(network, scan=Scan(frame, window, bits, tuple(source() for _ in network.inputs)))
 
 
 def _repeated_terms(network: Network, rng: random.Random) -> Network:

@@ -1,5 +1,6 @@
 """The reference perceptron, which every other engine must equal. It uses nothing of the circuit."""
 
+from functools import cache, reduce
 from itertools import chain
 from typing import Any
 
@@ -8,9 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from modpla.chip.compiled import compiled
 from modpla.chip.network import Network, Readout
+from modpla.chip.scan.geometry import AXES, Scan, Tap
 from modpla.chip.vector_file import as_vectors
 
 BLOCK = 2048  # vectors worked on together: long enough for SIMD, short enough for the cache
+POSITIONS_AT_ONCE = 2**21  # likewise, over all the frames of a block
 
 
 def evaluate(network: Network, vectors: ArrayLike) -> NDArray[Any]:
@@ -69,8 +72,10 @@ def _first_largest(totals: NDArray[Any]) -> NDArray[np.uint64]:
 
 
 def _sums_by_output(network: Network, vectors: ArrayLike) -> NDArray[Any]:
-    vectors = with_comparisons(network, as_vectors(vectors, len(network.inputs)))
+    vectors = with_comparisons(network, as_vectors(vectors, network.vector_width))
     moduli = np.array([output.modulus for output in network.outputs], np.int64)
+    if network.scan:
+        return _scanned_sums(network, network.scan, vectors) % moduli[:, None]
     # Bytes wrap at 256, which changes nothing for a modulus that divides it.
     lane = np.int64 if (256 % moduli).any() else np.uint8
     weights = np.array([output.weights for output in network.outputs], lane)
@@ -83,6 +88,48 @@ def _sums_by_output(network: Network, vectors: ArrayLike) -> NDArray[Any]:
     else:
         totals %= moduli[:, None]
     return totals
+
+
+def _scanned_sums(network: Network, scan: Scan, vectors: NDArray[np.uint8]) -> NDArray[np.int64]:
+    """With a bit for each position of the window, a term's count is a population count."""
+    totals = np.zeros((len(network.outputs), len(vectors)), np.int64)
+    weights = np.array([output.weights for output in network.outputs], np.int64).T
+    step = max(1, POSITIONS_AT_ONCE // scan.sample_count // (1 + len(scan.inputs) // 256))
+    for first in range(0, len(vectors), step):
+        lines = _lines_by_position(scan, scan.frames_of(vectors[first : first + step]))
+        for term, term_weights in zip(network.terms, weights, strict=True):
+            counts = 1
+            if term:
+                fired = reduce(np.bitwise_and, (lines[i][inverted] for i, inverted in term))
+                counts = np.bitwise_count(fired).sum(axis=0, dtype=np.int64)
+            for output in np.flatnonzero(term_weights):
+                totals[output, first : first + step] += term_weights[output] * counts
+    return totals
+
+
+def _lines_by_position(scan: Scan, frames: NDArray[Any]) -> list[tuple[NDArray, NDArray]]:
+    """Each input and its complement, as words by frames, with a bit for each position."""
+    rows, columns = scan.positions
+    bits = np.zeros((len(frames), -(-rows * columns // 64) * 64), bool)
+    by_position = bits[:, : rows * columns].reshape(len(frames), rows, columns)
+
+    def packed(values: ArrayLike) -> NDArray[np.uint64]:
+        by_position[:] = values
+        return np.packbits(bits.ravel()).view(np.uint64).reshape(len(frames), -1).T.copy()
+
+    @cache
+    def is_above(channel: int, above: int) -> NDArray[np.bool_]:
+        return frames[..., channel] > above
+
+    everywhere, lines = packed(True), []
+    for source in scan.inputs:
+        if isinstance(source, Tap):
+            plane = is_above(source.channel, source.above)
+            line = packed(plane[:, source.row :, source.column :][:, :rows, :columns])
+        else:
+            line = packed(np.indices(scan.positions)[AXES.index(source.axis)] >= source.at_least)
+        lines.append((line, line ^ everywhere))
+    return lines
 
 
 @compiled

@@ -29,7 +29,7 @@ def simulate(
     check_choice("variant", variant, VARIANTS)
     if variant != "mask" and engine in ("layout", "spice"):
         raise InputError(f"only the mask variant has a layout: run {variant} in myhdl or icarus")
-    vectors = as_vectors(vectors, len(network.inputs))
+    vectors = as_vectors(vectors, network.vector_width)
     if engine == "reference" or not len(vectors):
         return reference.evaluate(network, vectors)
     if variant != "mask":

@@ -37,7 +37,7 @@ def export_chip(
     check_choice("variant", variant, VARIANTS)
     if size and variant == "mask":
         raise InputError("size: the mask variant is made for one network, and has no spare cells")
-    width = len(network.inputs)
+    width = network.vector_width
     vectors = as_vectors(np.empty((0, width)) if vectors is None else vectors, width)
     with staged_folder(folder, "export") as stage:
         module = network.name if variant == "mask" else f"{network.name}_{variant}"

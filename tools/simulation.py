@@ -22,7 +22,7 @@ def read_inputs(network: Network, path: str | Path, raw: bool = False) -> Vector
     """
     if not raw:
         try:
-            return read_vectors(path, len(network.inputs))
+            return read_vectors(path, network.vector_width)
         except InputError:
             if Path(path).suffix.lower() not in DATA_SUFFIXES:
                 raise
@@ -43,7 +43,7 @@ def save_waves(
     check_choice("variant", variant, VARIANTS)
     suffix = Path(path).suffix.lower()
     check_choice(f"{path}: suffix", suffix, WAVE_SUFFIXES)
-    vectors = as_vectors(vectors, len(network.inputs))
+    vectors = as_vectors(vectors, network.vector_width)
     if not len(vectors):
         raise InputError(f"{path}: waveforms need at least one vector")
     kind = WAVEFORM_FILE if suffix == ".vcd" else PLOT_FILE

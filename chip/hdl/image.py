@@ -55,6 +55,8 @@ def needed_size(network: Network) -> ArraySize:
             f"{network.name} compares words, but a programmable chip has no comparators; "
             "make the network without --input-bits"
         )
+    if network.scan:
+        raise InputError("only the mask variant can scan; `convert --unroll` suits the others")
     return ArraySize(
         len(network.inputs),
         max(1, len(network.terms)),

@@ -20,6 +20,8 @@ def synthesise(network: Network) -> Circuit:
     """The circuit that computes a network."""
     if network.comparisons:
         raise InputError(f"{network.name}: comparisons of words cannot be built yet")
+    if network.scan:
+        raise InputError("a scanning network has no circuit; `convert --unroll` gives one that has")
     plan = plan_sums(network)
     build = Builder()
     words = add_up(build, plan)

@@ -16,6 +16,7 @@ import click
     help="How to convert real weights.  [default: exact]",
 )
 @click.option("--modulus", type=int, metavar="M", help="For a PLA file, `theorem` or `prime`.")
+@click.option("--unroll", is_flag=True, help="Make an ordinary network of a scanning one.")
 @click.option("--name", help="The network's name.  [default: from IN]")
 def command(source: str, output: str, data: str | None, **options: Any) -> None:
     """Make a network of real weights, a PLA file, an XGBoost or LightGBM model, or a .npz file."""

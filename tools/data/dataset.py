@@ -120,7 +120,9 @@ def as_frame(features: Any) -> pd.DataFrame:
         raise InputError(f"samples must be rows or images, but are {array.dtype} {array.shape}")
     if (width := prod(array.shape[1:])) > MOST_INPUTS:
         raise InputError(f"a sample has {width:,} values, but the limit is {MOST_INPUTS:,}")
-    return pd.DataFrame(array.reshape(len(array), width))
+    frame = pd.DataFrame(array.reshape(len(array), width))
+    frame.attrs["shape"] = array.shape[1:]
+    return frame
 
 
 def as_dataset(features: Any, labels: Any, label_position: int | None = None) -> Dataset:

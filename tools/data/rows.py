@@ -11,6 +11,7 @@ from modpla.chip.errors import InputError
 from modpla.chip.fields import inside
 from modpla.chip.network import Network
 from modpla.chip.reference import evaluate
+from modpla.chip.scan.geometry import Scan
 from modpla.chip.vector_file import read_vectors
 from modpla.tools.data import arrays
 from modpla.tools.data.cells import name_key
@@ -23,6 +24,7 @@ from modpla.tools.data.dataset import (
     sampled_rows,
 )
 from modpla.tools.data.encoding import Encoding, Test, encoding_of, labels_of
+from modpla.tools.data.frames import Sampling, encode_frames, frame_shape, sampling_of
 from modpla.tools.data.table import read_table
 
 
@@ -46,6 +48,8 @@ def encode_rows(network: Network, data: Any) -> np.ndarray:
 
     For a network without an encoding, the data must hold its inputs as 0 and 1.
     """
+    if network.scan:
+        return _encoded_frames(network.scan, sampling_of(network, network.scan), data)
     encoding = encoding_of(network)
     return encoded(encoding, data) if encoding else bit_rows(network.inputs, data)
 
@@ -72,6 +76,15 @@ def feature_frame(encoding: Encoding, data: Any) -> pd.DataFrame:
 def _encoded(encoding: Encoding, frame: pd.DataFrame, data: Any) -> np.ndarray:
     with inside(data if isinstance(data, str | Path) else "data"):
         return encoding.encode(_without_label(frame, encoding))
+
+
+def _encoded_frames(scan: Scan, sampling: Sampling, data: Any) -> np.ndarray:
+    layout = Encoding(shape=frame_shape(scan), inputs=(), label_position=sampling.label_position)
+    frame = _frame_of(data, layout)
+    with inside(data if isinstance(data, str | Path) else "data"):
+        if frame.shape[1] == layout.width + 1:
+            frame = _without_label(frame, layout)
+        return encode_frames(scan, sampling, frame)
 
 
 def _frame_of(path: Any, encoding: Encoding) -> pd.DataFrame:

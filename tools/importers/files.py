@@ -24,6 +24,7 @@ from modpla.tools.importers.lightgbm import parse_lightgbm
 from modpla.tools.importers.pla import from_pla
 from modpla.tools.importers.xgboost import document_of_binary, parse_xgboost
 from modpla.tools.learn.model import describe
+from modpla.tools.unrolling import unroll_file
 
 MOST_FILE_BYTES = 128 << 20
 PICKLE_SUFFIXES = (".pkl", ".pickle", ".joblib", ".sav")
@@ -37,11 +38,15 @@ def convert_file(
     bits: int | None = None,
     modulus: int | None = None,
     method: str | None = None,
+    unroll: bool = False,
 ) -> Conversion:
     """A real-weight file, a PLA file, an XGBoost or LightGBM model or a .npz file, as a network.
 
     `data` holds rows on which agreement is measured: a file, a DataFrame or an array.
     """
+    if unroll:
+        _refuse_options(path, "unrolling", data=data, bits=bits, modulus=modulus, method=method)
+        return unroll_file(path, name)
     head, kind = head_of(path), kind_of(path)
     if re.match(b"\x80[\2-\5]", head) or Path(path).suffix.lower() in PICKLE_SUFFIXES:
         raise InputError(
