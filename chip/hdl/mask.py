@@ -93,7 +93,8 @@ def _levels(circuit: Circuit) -> list[Level]:
     used = {literal.input for row in rows for literal in row.literals}
     levels: dict[int, Level] = defaultdict(dict)
     levels[0] = {
-        f"x{i}" if i in used else f"unused_x{i}": f"x[{i}]" for i in range(circuit.input_count)
+        f"x{s}" if s in used else f"unused_x{s}": f"x[{i}]"
+        for i, s in enumerate(circuit.port("x").signals)
     }
     depth: dict[int, int] = {}
     for row in rows:

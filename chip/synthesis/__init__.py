@@ -1,5 +1,6 @@
 """Turns a network into a small circuit of rows and gates."""
 
+from collections.abc import Sequence
 from functools import partial, reduce
 
 from modpla.chip.circuit import Circuit, Region
@@ -22,16 +23,32 @@ def synthesise(network: Network) -> Circuit:
         raise InputError(f"{network.name}: comparisons of words cannot be built yet")
     if network.scan:
         raise InputError("a scanning network has no circuit; `convert --unroll` gives one that has")
-    plan = plan_sums(network)
     build = Builder()
-    words = add_up(build, plan)
+    x = build.input_bus("x", len(network.inputs), must_hold=True)
+    build.output_bus("y", embed(build, network, x))
+    return build.finish(network.name)
+
+
+def embed(build: Builder, network: Network, x: Sequence[int]) -> list[int]:
+    """Makes a network's rows, adders and readout on the bits `x`, and returns the bits of `y`."""
+    plan = plan_sums(network)
+    build.region = Region.ADDERS
+    words = add_up(build, plan, x)
     build.region = Region.READOUT
-    return build.finish(network.name, len(network.inputs), _read_out(build, network, plan, words))
+    return read_out(build, network, plan, words)
 
 
-def add_up(build: Builder, plan: Plan) -> list[list[int]]:
-    """Makes the rows and the adders, and returns the bits of each word of the plan."""
-    heaps = _fill_heaps(build, plan)
+def add_up(
+    build: Builder, plan: Plan, x: Sequence[int], onto: Sequence[Sequence[int]] = ()
+) -> list[list[int]]:
+    """Makes the rows and the adders, and returns the bits of each word of the plan.
+
+    `onto` may give each word a number to start from, such as an accumulator.
+    """
+    heaps = _fill_heaps(build, plan, x)
+    for heap, start in zip(heaps, onto, strict=False):
+        for place, bit in enumerate(start):
+            heap.add(bit, 1 << place)
     share_adders(build, [heap.columns for heap in heaps])
     tops = [heap.columns[-1] for heap in heaps if heap.columns]
     share_pairs(build, tops, build.xor, _USES_OF_SHARED_XOR)
@@ -41,9 +58,12 @@ def add_up(build: Builder, plan: Plan) -> list[list[int]]:
     ]
 
 
-def _fill_heaps(build: Builder, plan: Plan) -> list[Heap]:
+def _fill_heaps(build: Builder, plan: Plan, x: Sequence[int]) -> list[Heap]:
+    def fires(term: int) -> int:
+        return build.term(x[source] ^ inverted for source, inverted in plan.terms[term])
+
     addends = choose_addends(plan)
-    members = [[build.term(plan.terms[term]) for term in terms] for terms in addends]
+    members = [[*map(fires, terms)] for terms in addends]
     unions = [bits for bits in members if len(bits) > 1]
     share_pairs(build, unions, lambda a, b: build.any_of((a, b)), _USES_OF_SHARED_OR)
     heaps = [Heap(word.width, word.form.constant) for word in plan.words]
@@ -65,7 +85,8 @@ def _divide(build: Builder, word: list[int], step: Step) -> list[int]:
     return compress(build, heap)
 
 
-def _read_out(build: Builder, network: Network, plan: Plan, words: list[list[int]]) -> list[int]:
+def read_out(build: Builder, network: Network, plan: Plan, words: list[list[int]]) -> list[int]:
+    """The bits of `y` for the words of the plan."""
     if network.readout == Readout.ARGMAX:
         return argmax(build, words)
     if network.readout == Readout.THRESHOLD:

@@ -5,20 +5,19 @@ for free. Each function has two dual gates, one for inputs as they are and one f
 complements; the builder takes whichever needs fewer new inverters.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 
 from modpla.chip import gates
-from modpla.chip.circuit import HIGH, Circuit, Gate, GatePin, Region, Row
+from modpla.chip.circuit import HIGH, Circuit, Gate, GatePin, Latch, Port, Region, Register, Row
 from modpla.chip.gates import GateKind
-from modpla.chip.network import Term
+from modpla.chip.network import Literal, Term
+from modpla.chip.synthesis.finishing import check_clocking, pruned
 
 FALSE, TRUE = 0, 1
 
 # By phase, then by the number of inputs.
 _AND_KINDS = ({2: gates.NAND2, 3: gates.NAND3, 4: gates.NAND4}, {2: gates.NOR2, 3: gates.NOR3})
-_WITHOUT_SUM = {gates.ADDER: gates.MINORITY, gates.XOR: gates.NOR2, gates.XNOR: gates.NAND2}
-_OPPOSITE = {gates.XOR: gates.XNOR, gates.XNOR: gates.XOR}
 
 
 def constant_word(value: int, width: int) -> list[int]:
@@ -30,16 +29,71 @@ class Builder:
         self.region = Region.ADDERS
         self.rows: dict[Term, Row] = {}
         self.gates: list[Gate] = []
+        self._inputs: list[Port] = []
+        self._outputs: list[Port] = []
+        self._registers: dict[int, Register | None] = {}  # by output; None until it is fed
+        self._latches: list[Latch] = []
         self.depth = [0, 0]  # gates on the longest path to each signal
         self._swaps: defaultdict[Hashable, list[GatePin]] = defaultdict(list)
         self._made: dict[Hashable, tuple[int, ...]] = {}
         self._inverse: dict[int, int] = {}
         self._parity: dict[tuple[int, ...], int] = {}
 
-    def term(self, literals: Term) -> int:
+    # Ports
+
+    def input_bus(self, name: str, width: int, must_hold: bool = False) -> list[int]:
+        signals = tuple(self._signal() for _ in range(width))
+        self._inputs.append(Port(name, signals, must_hold=must_hold))
+        return [2 * signal for signal in signals]
+
+    def input(self, name: str) -> int:
+        self._inputs.append(Port(name, (signal := self._signal(),), is_bus=False))
+        return 2 * signal
+
+    def output_bus(self, name: str, bits: Iterable[int]) -> None:
+        self._outputs.append(Port(name, tuple(map(self.wire, bits))))
+
+    def output(self, name: str, bit: int) -> None:
+        self._outputs.append(Port(name, (self.wire(bit),), is_bus=False))
+
+    # Storage
+
+    def register(self) -> int:
+        """The output of a new register. Its data may depend on it, so `feed` gives that later."""
+        self._registers[signal := self._signal()] = None
+        return 2 * signal
+
+    def feed(self, register: int, data: int, enable: int = TRUE) -> None:
+        """Makes the bit `register` take `data` at each rising edge at which `enable` is 1."""
+        if self._registers.get(register >> 1, "absent") is not None:
+            raise ValueError("only a register that has no data yet can be fed")
+        inputs = self.wire(data ^ register & 1), self.wire(enable)
+        self._registers[register >> 1] = Register(*inputs, register >> 1, self.region)
+
+    def delayed(self, data: int, enable: int = TRUE) -> int:
+        """`data` as it was at the last rising edge at which `enable` was 1."""
+        register = self.register() ^ data & 1
+        self.feed(register, data, enable)
+        return register
+
+    def latch(self, data: int, enable: int = TRUE, level: int = 1) -> int:
+        """Follows `data` while the clock is at `level` and `enable` is 1."""
+        output = self._signal()
+        self._latches.append(Latch(data >> 1, self.wire(enable), output, level, self.region))
+        return 2 * output + (data & 1)
+
+    # Logic
+
+    def term(self, bits: Iterable[int]) -> int:
+        """The AND of these bits as a row of the plane, so valid only while the clock is low."""
+        factors = set(bits) - {TRUE}
+        if FALSE in factors or any(bit ^ 1 in factors for bit in factors):
+            return FALSE
+        if not factors:
+            return TRUE
+        literals = tuple(Literal(bit >> 1, bool(bit & 1)) for bit in sorted(factors))
         if literals not in self.rows:
-            self.rows[literals] = Row(literals, len(self.depth))
-            self.depth.append(0)
+            self.rows[literals] = Row(literals, self._signal())
         return 2 * self.rows[literals].miss + 1
 
     def is_free(self, bit: int) -> bool:
@@ -107,6 +161,9 @@ class Builder:
                 products.append(self.all_of(pair))
         return self.any_of([*products, *map(self.all_of, waiting.values())])
 
+    def choose(self, select: int, if_set: int, if_clear: int) -> int:
+        return self.any_pair([(select, if_set), (select ^ 1, if_clear)])
+
     def majority(self, a: int, b: int, c: int) -> int:
         for first, second, third in (a, b, c), (b, c, a), (c, a, b):
             if first >> 1 == second >> 1:
@@ -144,6 +201,10 @@ class Builder:
             self._made[gates.MINORITY.name, *sorted(inputs)] = (carry,)
         return 2 * total + 1 - phase, 2 * carry + 1 - phase
 
+    def _signal(self) -> int:
+        self.depth.append(0)
+        return len(self.depth) - 1
+
     def _and(self, bits: Sequence[int], phase: int) -> int:
         (y,) = self._gate(_AND_KINDS[phase][len(bits)], sorted(bit ^ phase for bit in bits))
         return 2 * y + 1 - phase
@@ -165,49 +226,25 @@ class Builder:
             self._made[key] = outputs
         return outputs
 
-    def finish(self, name: str, input_count: int, y_bits: Sequence[int]) -> Circuit:
-        """The circuit of all that `y_bits` depend on."""
-        y = tuple(map(self.wire, y_bits))
-        readers = Counter(y)
-        live: dict[int, Gate] = {}
-        for index, gate in reversed(list(enumerate(self.gates))):
-            if not any(readers[signal] for signal in gate.outputs):
-                continue
-            if not readers[gate.outputs[0]]:
-                gate = gate._replace(kind=_WITHOUT_SUM[gate.kind], outputs=gate.outputs[1:])
-            readers.update(gate.inputs)
-            live[index] = gate
-        inverters = {g.inputs[0]: index for index, g in live.items() if g.kind is gates.INV}
-        for index, gate in list(live.items()):
-            if gate.kind in _OPPOSITE:
-                parity, carry = gate.outputs
-                if parity in inverters and readers[parity] == 1 and not readers[carry]:
-                    outputs = (*live.pop(inverters[parity]).outputs, carry)
-                    live[index] = gate._replace(kind=_OPPOSITE[gate.kind], outputs=outputs)
-        # Inverters go straight after their drivers, so that a swap never reads one too early.
-        made_at = {signal: index for index, gate in live.items() for signal in gate.outputs}
-        order = sorted(
-            live,
-            key=lambda i: (
-                made_at.get(live[i].inputs[0], -1) if live[i].kind is gates.INV else i,
-                i,
-            ),
-        )
-        places = {index: place for place, index in enumerate(order)}
-        swaps = (
-            tuple(GatePin(places[pin.gate], pin.position) for pin in pins)
-            for pins in self._swaps.values()
-            if all(pin.gate in live for pin in pins) and pins[0].gate != pins[-1].gate
-        )
-        return Circuit(
+    def finish(self, name: str) -> Circuit:
+        """The circuit of all that the outputs depend on."""
+        registers = [register for register in self._registers.values() if register]
+        if len(registers) < len(self._registers):
+            raise ValueError(f"{name} has a register that was never fed")
+        whole = Circuit(
             name,
-            input_count,
+            tuple(self._inputs),
+            tuple(self._outputs),
             len(self.depth),
-            tuple(row for row in self.rows.values() if readers[row.miss]),
-            tuple(live[index] for index in order),
-            y,
-            tuple(swaps),
+            tuple(self.rows.values()),
+            tuple(self.gates),
+            tuple(registers),
+            tuple(self._latches),
+            tuple(map(tuple, self._swaps.values())),
         )
+        circuit = pruned(whole)
+        check_clocking(circuit)
+        return circuit
 
 
 def _are_distinct(bits: Sequence[int]) -> bool:

@@ -15,6 +15,9 @@ class Heap:
 
     def add(self, bit: int, digit: int) -> None:
         """A negative digit adds the bit's complement, since -b is (not b) - 1."""
+        if bit <= TRUE:
+            self.constant += bit * digit
+            return
         self.columns[digit.bit_length() - 1].append(bit ^ (digit < 0))
         self.constant += min(digit, 0)
 

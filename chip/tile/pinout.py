@@ -43,7 +43,8 @@ class Pinout:
 
     @classmethod
     def of(cls, circuit: Circuit) -> Self:
-        used = {literal.input for row in circuit.rows for literal in row.literals}
+        read = {signal for row in circuit.rows for signal in row.inputs}
+        used = {index for index, signal in enumerate(circuit.port("x").signals) if signal in read}
         width = len(circuit.y)
         for count, what in ((len(used), "inputs in use"), (width, "output bits")):
             if count > MOST_BITS:

@@ -26,7 +26,8 @@ def map_circuit(circuit: Circuit, longest_strip: int = cells.MOST_LITERALS) -> N
         """The net that is high when this input spoils a term."""
         if isinstance(source, int):
             return net(source)
-        return inputs[source.input] if source.inverted else complement(inputs[source.input])
+        line = inputs[source.input - circuit.inputs[0].signals[0]]
+        return line if source.inverted else complement(line)
 
     instances = [
         Instance(cells.gate_cell(kind), tuple(map(net, (*ins, *outs))), region)

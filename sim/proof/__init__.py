@@ -54,8 +54,12 @@ def _prove(network: Network, extracted: Extracted) -> list[str]:
 def _add_whole_adders(logic: Logic, plan: Plan) -> None:
     """Adds nodes to search among. Whatever the optimiser makes, mere nodes cannot mislead."""
     build = Builder()
-    add_up(build, plan)
-    bits = {row.miss: logic.term(row.literals) ^ 1 for row in build.rows.values()}
+    # The builder numbers these inputs one higher than the graph does.
+    add_up(build, plan, build.input_bus("x", logic.input_count))
+    bits = {
+        row.miss: logic.all_of(2 * (signal - 1) + inverted for signal, inverted in row.literals) ^ 1
+        for row in build.rows.values()
+    }
     for kind, inputs, outputs, _ in build.gates:
         tables = kind.function(*truth_columns(len(inputs)))
         # A carry must come before its sum.

@@ -117,7 +117,7 @@ def test_the_leaves_of_a_tree_need_no_adder():
 def test_a_weight_common_to_all_classes_of_an_argmax_is_dropped():
     weights = [[5, 1, 0, 0], [5, 0, 1, 0], [5, 0, 0, 1]]
     circuit = synthesise(network_of(singles(4), weights, 16, Readout.ARGMAX))
-    assert [row.literals for row in circuit.rows] == singles(4)[1:]
+    assert [row.inputs for row in circuit.rows] == [(s,) for s in circuit.port("x").signals[1:]]
 
 
 def test_a_threshold_with_one_end_in_reach_is_only_a_sign(example):

@@ -101,9 +101,8 @@ def test_a_missing_crosspoint_names_its_term_and_literal(example):
     network = example("cancer").network
     circuit = synthesise(network)
     literals = tuple(sorted(network.terms[4]))
-    rows = (
-        r._replace(literals=literals[1:]) if r.literals == literals else r for r in circuit.rows
-    )
+    whole = tuple(Literal(circuit.port("x").signals[i], inverted) for i, inverted in literals)
+    rows = (r._replace(literals=whole[1:]) if r.literals == whole else r for r in circuit.rows)
     faulty = replace(circuit, rows=tuple(rows))
     cause, counterexample = prove(network, transistors(faulty))
     assert cause.startswith("no row computes term 4 (")
