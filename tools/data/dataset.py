@@ -44,11 +44,14 @@ class Dataset:
         width = self.features.shape[1]
         if self.output_names:
             raise InputError("the inputs of a PLA file are bits already, and take no image shape")
-        if len(shape) not in (2, 3) or min(shape[:2]) < 2 or prod(shape) != width:
+        if len(shape) not in (2, 3) or min(shape) < 1 or prod(shape) != width:
             raise InputError(
                 f"an image shape must be 2 or 3 sizes whose product is {width}, the length of a "
                 f"row, but is {' x '.join(map(str, shape))}"
             )
+        if shape[0] == 1 and is_transposed(self.features, shape):
+            found = " x ".join(map(str, self.features.attrs["shape"]))
+            raise InputError(f"a signal needs its channels on the last axis, but each is {found}")
         pixels = self.features.to_numpy()
         if pixels.dtype.kind not in "biuf":
             pixels = np.column_stack([numbers_in(cells) for _, cells in self.features.items()])
@@ -123,6 +126,12 @@ def as_frame(features: Any) -> pd.DataFrame:
     frame = pd.DataFrame(array.reshape(len(array), width))
     frame.attrs["shape"] = array.shape[1:]
     return frame
+
+
+def is_transposed(rows: pd.DataFrame, shape: Sequence[int]) -> bool:
+    """Whether the rows were arrays of several axes, and those are not the ones of `shape`."""
+    axes = [size for size in rows.attrs.get("shape", ()) if size > 1]
+    return len(axes) > 1 and axes != [size for size in shape if size > 1]
 
 
 def as_dataset(features: Any, labels: Any, label_position: int | None = None) -> Dataset:

@@ -10,8 +10,10 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from modpla.chip.errors import InputError
 from modpla.chip.network import Network
 from modpla.chip.scan.geometry import Scan
+from modpla.tools.data.dataset import is_transposed
 from modpla.tools.data.encoding import numbers_in
 
+OUTLIERS = 0.001  # the share of the values at each end that may lie beyond the range of a sample
 Finite = Annotated[float, Field(allow_inf_nan=False)]
 
 
@@ -27,6 +29,20 @@ class Sampling(BaseModel):
     @classmethod
     def identity(cls, channels: int, label_position: int | None = None) -> Self:
         return cls(offsets=(0,) * channels, steps=(1,) * channels, label_position=label_position)
+
+    @classmethod
+    def fitted(cls, frames: np.ndarray, bits: int, label_position: int | None = None) -> Self:
+        """Integers that fit stay as they are. Other values spread over the range of a sample."""
+        values, top = frames.reshape(-1, frames.shape[-1]), 2**bits - 1
+        is_whole = values.dtype.kind != "f" or np.array_equal(values, values.round())
+        if is_whole and values.min() >= 0 and values.max() <= top:
+            return cls.identity(values.shape[1], label_position)
+        some = values[:: 1 + len(values) // 2**20 * 2].astype(float)
+        lows, highs = np.quantile(some, [OUTLIERS, 1 - OUTLIERS], axis=0)
+        is_flat = highs <= lows  # apart from its outliers, which then are all that it says
+        lows, highs = np.where(is_flat, [values.min(axis=0), values.max(axis=0)], [lows, highs])
+        steps = np.where(highs > lows, (highs - lows) / top, 1)
+        return cls(offsets=lows.tolist(), steps=steps.tolist(), label_position=label_position)
 
     def edges(self, channel: int, bits: int) -> np.ndarray:
         """A sample is above k where the raw value is above edge k."""
@@ -70,10 +86,8 @@ def frame_shape(scan: Scan) -> tuple[int, ...]:
 
 def encode_frames(scan: Scan, sampling: Sampling, rows: pd.DataFrame) -> np.ndarray:
     """One vector for each row, which holds a frame in raster order."""
-    shape = [size for size in rows.attrs.get("shape", ()) if size > 1]
-    is_transposed = len(shape) > 1 and shape != [size for size in scan.frame if size > 1]
-    if is_transposed or rows.shape[1] != prod(scan.frame):
-        found = " x ".join(map(str, shape if is_transposed else rows.shape[1:]))
+    if is_transposed(rows, scan.frame) or rows.shape[1] != prod(scan.frame):
+        found = " x ".join(map(str, rows.attrs.get("shape", rows.shape[1:])))
         raise InputError(
             f"a frame has {found} values, but the network scans "
             f"{' x '.join(map(str, scan.frame))}: rows, columns and channels, in that order"

@@ -20,7 +20,7 @@ class ModuloPerceptronClassifier(ClassifierMixin, BaseEstimator):
 
     A DataFrame may hold categories, and any data may have missing values. After `fit`,
     `network_` is ready for `build`, and `area_` is its macro's µm² if there is a `max_area`.
-    With `image_shape`, each row is an image of that height and width.
+    With `image_shape`, each row is an image of that height and width, which `scan` scans.
     """
 
     def __init__(
@@ -30,6 +30,7 @@ class ModuloPerceptronClassifier(ClassifierMixin, BaseEstimator):
         max_terms: int | None = None,
         complements: bool = True,
         image_shape: tuple[int, ...] | None = None,
+        scan: bool = False,
         effort: float = 1.0,
         name: str = "classifier",
         random_state: Any = 0,
@@ -38,6 +39,7 @@ class ModuloPerceptronClassifier(ClassifierMixin, BaseEstimator):
         self.max_terms = max_terms
         self.complements = complements
         self.image_shape = image_shape
+        self.scan = scan
         self.effort = effort
         self.name = name
         self.random_state = random_state
@@ -57,6 +59,7 @@ class ModuloPerceptronClassifier(ClassifierMixin, BaseEstimator):
             effort=self.effort,
             seed=seed,
             image_shape=self.image_shape,
+            scan=self.scan,
         )
         training = train(samples, options, name=self.name)
         self.network_, self.area_ = training.network, training.area

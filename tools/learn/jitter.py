@@ -21,16 +21,22 @@ VALUES_AT_ONCE = 2**19
 def image_jitter(images: np.ndarray, encoding: Encoding) -> Jitter:
     """Each image under a small random affine map and change of contrast."""
     images = images.reshape(*images.shape[:3], -1)
-    _, height, width, _ = images.shape
     low = np.float32(images.min())
     cuts = np.array([test.above for test in encoding.inputs if test.column == 0], np.float32) - low
-    spread = [STRETCH, SHEAR, SHIFT * height, SHEAR, STRETCH, SHIFT * width, CONTRAST]
 
     def bits(chosen: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        maps = random.normal(0, spread, (len(chosen), 7)).astype(np.float32)
-        return _warp(images[chosen].astype(np.float32) - low, maps)[..., None] > cuts
+        return jittered_images(images[chosen].astype(np.float32) - low, random)[..., None] > cuts
 
     return _packed(bits, len(encoding.inputs))
+
+
+def jittered_images(
+    images: np.ndarray, random: np.random.Generator, strength: float = 1.0
+) -> np.ndarray:
+    """The images are float32, by rows, columns and channels, and black is 0."""
+    count, height, width, _ = images.shape
+    spread = [STRETCH, SHEAR, SHIFT * height, SHEAR, STRETCH, SHIFT * width, CONTRAST]
+    return _warp(images, (strength * random.normal(0, spread, (count, 7))).astype(np.float32))
 
 
 def table_jitter(vectors: np.ndarray, encoding: Encoding) -> Jitter | None:

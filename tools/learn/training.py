@@ -1,5 +1,6 @@
 """From labelled samples to a network that fits a given area, scored on samples it never saw."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,18 +13,21 @@ from modpla.chip.network import MOST_TERMS, Network, Readout
 from modpla.chip.reference import evaluate
 from modpla.tools.data.dataset import UNKNOWN, Dataset, label_key, read_dataset
 from modpla.tools.data.encoding import Encoding, with_encoding
+from modpla.tools.data.frames import Sampling
 from modpla.tools.data.quantising import image_encoding, table_encoding
 from modpla.tools.data.rows import predict
 from modpla.tools.learn.boosting import Limit
 from modpla.tools.learn.jitter import Jitter, image_jitter, table_jitter
 from modpla.tools.learn.learner import Learner
 from modpla.tools.learn.model import Residues, describe, side_by_side
+from modpla.tools.learn.scan.learner import ScanLearner
 from modpla.tools.progress import Progress, silent
 
 FEWEST_FOR_HOLDOUT, MOST_HELD_OUT = 50, 5000
 # Terms for each output when no size is asked for. Tables seldom repay more.
 TABLE_TERMS, IMAGE_TERMS, FUNCTION_TERMS = 140, 250, 600
 IMAGE_AREA = 14_000  # and estimated µm² for each class, as the wires of images grow so fast
+SAMPLE_BITS = 8  # of a scanning network
 MOST_LAYOUTS = 12
 FULL = 0.92  # of the area allowed: enough not to try for more
 
@@ -37,6 +41,7 @@ class TrainOptions:
     effort: float = 1.0  # scales the number of sweeps
     seed: int = 0
     image_shape: tuple[int, ...] | None = None  # height, width and any depth, if rows are images
+    scan: bool = False  # whether to learn a scanning network
 
     def __post_init__(self) -> None:
         rules = {
@@ -106,7 +111,10 @@ def train(
             samples = samples.as_images(options.image_shape)
         if len(samples.labels) < 2 or not len(samples):
             raise InputError("the labels are all of one class, so there is nothing to learn")
-        task = _Task(samples, name or identifier_from(Path(source).stem), options, progress)
+        if not options.scan and min(samples.image_shape[:2], default=2) < 2:
+            raise InputError("an image needs two rows and two columns; a signal takes --scan")
+        kind = _ScanTask if options.scan else _Task
+        task = kind(samples, name or identifier_from(Path(source).stem), options, progress)
     # A blank network finds faults in the name and the held-out samples before any time is spent.
     with inside(source if test is None or isinstance(test, Dataset) else test):
         accuracy(task.blank(), held)
@@ -167,7 +175,7 @@ class _Task:
             )
         else:
             vectors, self._inputs = samples.features.to_numpy(), list(samples.features.columns)
-        self.learners = [
+        self.learners: Sequence[Learner | ScanLearner] = [
             Learner(
                 vectors[targets != UNKNOWN] if (targets != UNKNOWN).any() else vectors[:1],
                 targets[targets != UNKNOWN] if (targets != UNKNOWN).any() else np.zeros(1, int),
@@ -255,6 +263,40 @@ class _Task:
         return with_encoding(
             replace(network, extras={"labels": list(samples.labels)}), self._encoding
         )
+
+
+class _ScanTask(_Task):
+    """The samples as frames of integers, and one learner."""
+
+    def __init__(self, samples: Dataset, name: str, options: TrainOptions, progress: Progress):
+        if not samples.image_shape:
+            raise InputError(
+                "a scanning network needs the shape of a frame: give --image-shape HxW or HxWxC "
+                "for images, or 1xT or 1xTxC for signals"
+            )
+        self._samples, self._name, self._options, self._progress = samples, name, options, progress
+        raw = samples.images().reshape(len(samples), *samples.image_shape[:2], -1)
+        self._sampling = Sampling.fitted(raw, SAMPLE_BITS, samples.label_position)
+        self._learner = ScanLearner(
+            self._sampling.samples(raw, SAMPLE_BITS),
+            SAMPLE_BITS,
+            samples.targets[:, 0],
+            len(samples.labels),
+            complements=options.complements,
+            effort=options.effort,
+            seed=options.seed,
+            progress=progress,
+        )
+        self.learners = [self._learner]
+
+    def _most_area(self) -> float:
+        return self._options.max_area or np.inf
+
+    def _network(self, parts: list[Residues]) -> Network:
+        labels = list(self._samples.labels)
+        network = self._learner.network(parts[0], self._name, [f"score of {x}" for x in labels])
+        sampling = self._sampling.model_dump(mode="json", exclude_defaults=True)
+        return replace(network, extras={"labels": labels, "sampling": sampling})
 
 
 def _labelled(samples: Dataset) -> Dataset:
