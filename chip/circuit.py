@@ -131,6 +131,11 @@ class Circuit:
     def storage(self) -> tuple[Register | Latch, ...]:
         return *self.registers, *self.latches
 
+    @property
+    def has_races(self) -> bool:
+        """Whether some storage closes on the rising edge, which also takes its data away."""
+        return bool(self.registers) or any(latch.level == 0 for latch in self.latches)
+
     @cached_property
     def in_order(self) -> tuple[Row | Gate | Latch, ...]:
         """All elements but the registers, each after those that drive it."""

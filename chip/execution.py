@@ -8,13 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modpla.chip.circuit import HIGH, Circuit, Gate, Latch, Register, Row
-from modpla.chip.steps import Levels, Step, lane_count, to_bits
+from modpla.chip.steps import Levels, Step, lane_count, to_bits, to_numbers
 
 
 def to_lanes(vectors: NDArray[np.uint8]) -> list[int]:
     """For each input, an integer whose bit v is that input in vector v."""
-    packed = np.packbits(np.ascontiguousarray(vectors.T), axis=1, bitorder="little")
-    return [int.from_bytes(row.tobytes(), "little") for row in packed]
+    return to_numbers(vectors.T)
 
 
 def from_lanes(lanes: Sequence[int], count: int) -> NDArray[Any]:

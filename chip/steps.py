@@ -39,6 +39,19 @@ def in_lanes(steps: Iterable[Step], lanes: slice | np.ndarray) -> list[Step]:
     return [Step(clk, chosen(inputs), wanted and chosen(wanted)) for clk, inputs, wanted in steps]
 
 
+def one_by_one(steps: Sequence[Step]) -> Iterator[tuple[int, int, dict[str, int]]]:
+    """For an engine with a single chip: the lane, the step's number, and its inputs as numbers."""
+    numbers = [{port: to_numbers(bits) for port, bits in step.inputs.items()} for step in steps]
+    for lane in range(lane_count(steps)):
+        for number, ports in enumerate(numbers):
+            yield lane, number, {port: values[lane] for port, values in ports.items()}
+
+
+def to_numbers(bits: Vectors) -> list[int]:
+    packed = np.packbits(np.ascontiguousarray(bits), axis=1, bitorder="little")
+    return [int.from_bytes(row.tobytes(), "little") for row in packed]
+
+
 def to_bits(numbers: Iterable[int], width: int) -> Vectors:
     """A row for each number, with its lowest bit first."""
     packed = b"".join(int(number).to_bytes(-(-width // 8), "little") for number in numbers)

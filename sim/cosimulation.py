@@ -1,88 +1,114 @@
-"""Drives the macro's Verilog in Icarus from a MyHDL bench, through MyHDL's VPI module."""
+"""Drives a circuit's Verilog in Icarus from a MyHDL bench, through MyHDL's VPI module."""
 
 import hashlib
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib import metadata
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 from myhdl import Cosimulation, CosimulationError, delay
-from numpy.typing import NDArray
 
+from modpla.chip.circuit import CLOCK, Circuit
 from modpla.chip.compiled import cache_folder
-from modpla.chip.execution import to_lanes
 from modpla.chip.hdl.kernel import Wire, bit, bus, fresh_kernel, run
+from modpla.chip.hdl.pins import Pins, Sample
 from modpla.chip.hdl.verilog import TIMESCALE
-from modpla.chip.network import Network
 from modpla.chip.programs import find_program, run_program, time_limit
-from modpla.chip.vector_file import Vectors
+from modpla.chip.steps import Levels, Step, one_by_one
 from modpla.sim.errors import SimulationError
-from modpla.sim.icarus import COMPILED, compiled, y_array
+from modpla.sim.icarus import COMPILED, compiled, pins_of, shown_levels
 from modpla.sim.myhdl_bench import HALF_PERIOD
 
 VPI_SOURCES = ("myhdl.c", "myhdl_table.c")
-# The VPI module overruns its buffer near 16,000 bits, so x and y cross it in words.
+# The VPI module overruns its buffer near 16,000 bits, so ports cross it in words.
 WORD = 2048
 
 BENCH = """\
 {timescale}
 module {module}_bench;
-    reg clk = 1;
-    reg [31:0] x_address = 0, y_address = 0;
-    reg [{word}-1:0] x_word = 0;
-    reg [{x_words}*{word}-1:0] x = 0;
-    wire [{y_width}-1:0] y;
-    wire [{word}-1:0] y_word = y >> y_address * {word};
-    wire unknown = ^y === 1'bx;  // the VPI module would turn X and Z into numbers
+    reg clk = 0;
+    reg [31:0] write_address = 0, read_address = 0;
+    reg [{word}-1:0] written = 0;
+    reg [{input_words}*{word}-1:0] inputs = 0;
+    wire [{output_words}*{word}-1:0] outputs;
+    wire [{word}-1:0] shown = outputs[read_address * {word} +: {word}];
+    wire unknown = ^shown === 1'bx;  // the VPI module would turn X and Z into numbers
+{padding}
 
-    {module} chip (.x(x[{x_width}-1:0]), .clk(clk), .y(y));
+    {module} chip (.clk(clk), {connections});
 
-    always @(x_address, x_word) x[x_address * {word} +: {word}] = x_word;
+    always @(write_address, written) inputs[write_address * {word} +: {word}] = written;
     initial begin
-        $from_myhdl(clk, x_address, y_address, x_word);
-        $to_myhdl(y_word, unknown);
+        $from_myhdl(clk, write_address, read_address, written);
+        $to_myhdl(shown, unknown);
     end
 endmodule
 """
 
 
-def cosimulate(network: Network, verilog: str | Path, vectors: Vectors) -> NDArray[Any]:
-    """`y` for each vector, from the macro's Verilog as it is on disk."""
-    x_words, y_words = -(-len(network.inputs) // WORD), -(-network.y_width // WORD)
-    results: list[int] = []
+def cosimulate(circuit: Circuit, verilog: Path, steps: Sequence[Step]) -> list[Levels]:
+    """For each step, the ports that it expects something of. Lanes take turns on one chip."""
+    widths = pins_of(circuit)
+    addresses = _addresses(widths.inputs) | _addresses(widths.outputs)
+    samples: list[list[Sample]] = [[] for _ in steps]
 
     def bench(pins: dict[str, Wire]) -> Iterator[Any]:
-        for vector in to_lanes(vectors.T):
-            pins["clk"].next = 1
-            for address in range(x_words):
-                pins["x_address"].next, pins["x_word"].next = address, vector >> address * WORD
-                yield delay(HALF_PERIOD)
-            pins["clk"].next = y = 0
-            for address in range(y_words):
-                pins["y_address"].next = address
-                yield delay(HALF_PERIOD)
-                y |= int(pins["y_word"]) << address * WORD
-            if pins["unknown"]:
-                raise SimulationError(f"vector {len(results)}: y is X or Z")
-            results.append(y)
+        for _, number, inputs in one_by_one(steps):
+            pins[CLOCK].next = steps[number].clk
+            yield delay(HALF_PERIOD)
+            for port, value in inputs.items():
+                for place, address in enumerate(addresses[port]):
+                    pins["write_address"].next = address
+                    pins["written"].next = value >> place * WORD
+                    yield delay(HALF_PERIOD)
+            sample: Sample = {}
+            for port in steps[number].expected or ():
+                value, is_known = 0, True
+                for place, address in enumerate(addresses[port]):
+                    pins["read_address"].next = address
+                    yield delay(HALF_PERIOD)
+                    value |= int(pins["shown"]) << place * WORD
+                    is_known &= not pins["unknown"]
+                if is_known:
+                    sample[port] = value
+            samples[number].append(sample)
 
-    text = BENCH.format(
-        timescale=TIMESCALE,
-        module=network.name,
-        word=WORD,
-        x_words=x_words,
-        x_width=len(network.inputs),
-        y_width=network.y_width,
-    )
-    with compiled(Path(verilog).read_bytes(), text) as folder, fresh_kernel():
-        pins = {"clk": bit(), "unknown": bit(), "x_word": bus(WORD), "y_word": bus(WORD)}
-        pins |= {"x_address": bus(32), "y_address": bus(32)}
+    text = _bench_text(circuit.name, widths, addresses)
+    with compiled(verilog.read_bytes(), text) as folder, fresh_kernel():
+        pins = {CLOCK: bit(), "unknown": bit(), "written": bus(WORD), "shown": bus(WORD)}
+        pins |= {"write_address": bus(32), "read_address": bus(32)}
         with _icarus(folder / COMPILED, pins) as icarus:
             run(icarus, bench(pins))
-    return y_array(network, results)
+    return shown_levels(widths, steps, samples)
+
+
+def _addresses(widths: Mapping[str, int]) -> dict[str, range]:
+    """The words of each port. No two ports share one."""
+    starts = [0, *accumulate(-(-width // WORD) for width in widths.values())]
+    return dict(zip(widths, map(range, starts, starts[1:]), strict=True))
+
+
+def _bench_text(module: str, pins: Pins, addresses: Mapping[str, range]) -> str:
+    connections, padding = [], []
+    for side, widths in ("inputs", pins.inputs), ("outputs", pins.outputs):
+        for port, width in widths.items():
+            first, end = addresses[port].start * WORD, addresses[port].stop * WORD
+            connections.append(f".{port}({side}[{first + width - 1}:{first}])")
+            if side == "outputs" and first + width < end:
+                padding.append(f"    assign outputs[{end - 1}:{first + width}] = 0;")
+    return BENCH.format(
+        timescale=TIMESCALE,
+        module=module,
+        word=WORD,
+        input_words=sum(len(addresses[port]) for port in pins.inputs),
+        output_words=sum(len(addresses[port]) for port in pins.outputs),
+        padding="\n".join(padding),
+        connections=", ".join(connections),
+    )
 
 
 @contextmanager

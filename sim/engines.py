@@ -58,8 +58,8 @@ def _icarus(network: Network, vectors: Vectors) -> NDArray[Any]:
 
     with tempfile.TemporaryDirectory(prefix="modpla-") as folder:
         verilog = Path(folder, "chip.v")
-        write_verilog(synthesise(network), verilog)
-        return simulate_verilog(network, verilog, vectors)
+        write_verilog(circuit := synthesise(network), verilog)
+        return simulate_verilog(circuit, verilog, vectors)
 
 
 def _layout(network: Network, vectors: Vectors) -> NDArray[Any]:

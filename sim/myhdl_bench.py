@@ -1,76 +1,76 @@
 """Clocks chips in MyHDL's simulator."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
 from myhdl import delay
 from numpy.typing import NDArray
 
-from modpla.chip.circuit import Circuit
-from modpla.chip.execution import from_lanes, to_lanes
+from modpla.chip.circuit import CLOCK, Circuit
+from modpla.chip.execution import from_lanes, lanes_to_bits, to_lanes
 from modpla.chip.hdl.kernel import Wire, bus, fresh_kernel, run
 from modpla.chip.hdl.mask import mask_chip, signal_name
-from modpla.chip.hdl.pins import CYCLES, Pins, Sample, Step
+from modpla.chip.hdl.pins import CYCLES, Pins, Sample, Stimulus
+from modpla.chip.steps import Levels, Step, cycle, in_lanes, lane_count
 from modpla.chip.vector_file import Vectors
 
 HOLD, HALF_PERIOD = 1, 5  # ns
 MOST_LANES = 1 << 15
 
 
-class Phase(NamedTuple):
-    """What the mask-programmed chip shows for each vector, in one half of the clock cycle."""
+class Moment(NamedTuple):
+    """What the model shows at the end of a step."""
 
-    y: NDArray[Any]
+    outputs: Levels
     misses: list[int]  # the lanes of each row
 
 
-class Cycle(NamedTuple):
-    """One clock cycle of as many chips as there are vectors, each in a lane of its own."""
-
-    vectors: Vectors
-    precharge: Phase
-    evaluate: Phase
-
-
 def simulate_mask(circuit: Circuit, vectors: Vectors) -> NDArray[Any]:
-    """`y` for each vector, from the MyHDL model."""
-    return results(mask_cycles(circuit, vectors))
+    """`y` for each vector on `x`, from the MyHDL model."""
+    y = trace(circuit, [*cycle({"x": vectors})])[-1].outputs["y"]
+    return from_lanes(to_lanes(y), len(y))
 
 
-def results(cycles: list[Cycle]) -> NDArray[Any]:
-    return np.concatenate([cycle.evaluate.y for cycle in cycles])
+def trace(circuit: Circuit, steps: Sequence[Step]) -> list[Moment]:
+    """Plays the steps on the MyHDL model, for MOST_LANES lanes at a time."""
+    count = lane_count(steps)
+    lanes = min(count, MOST_LANES)
+    outputs = [{port.name: [0] * len(port.signals) for port in circuit.outputs} for _ in steps]
+    misses = [[0] * len(circuit.rows) for _ in steps]
 
-
-def mask_cycles(circuit: Circuit, vectors: Vectors) -> list[Cycle]:
-    """Precharge and evaluate, as often as it takes to give each vector a lane."""
-    batches = [vectors[k : k + MOST_LANES] for k in range(0, len(vectors), MOST_LANES)]
-    lanes = len(batches[0])
-    cycles: list[Cycle] = []
-
-    def phase(count: int) -> Phase:
-        words = [int(y[(place + 1) * lanes : place * lanes]) for place in range(len(circuit.y))]
-        misses = [int(wires.get(signal_name(row.miss), 0)) for row in circuit.rows]
-        return Phase(from_lanes(words, count), misses)
+    def record(number: int, first: int) -> None:
+        for name, bits in outputs[number].items():
+            for place in range(len(bits)):
+                bits[place] |= int(pins[name][(place + 1) * lanes : place * lanes]) << first
+        for place, row in enumerate(circuit.rows):
+            misses[number][place] |= int(wires[signal_name(row.miss)]) << first
 
     def bench() -> Iterator[Any]:
-        for batch in batches:
-            clk.next = -1
-            for line, word in zip(x, to_lanes(batch), strict=True):
-                line.next = word
-            yield delay(HALF_PERIOD)
-            precharge = phase(len(batch))
-            clk.next = 0
-            yield delay(HALF_PERIOD)
-            cycles.append(Cycle(batch, precharge, phase(len(batch))))
+        for first in range(0, count, lanes):
+            for number, (clk, inputs, _) in enumerate(in_lanes(steps, slice(first, first + lanes))):
+                pins[CLOCK].next = -clk
+                if circuit.storage:
+                    yield delay(HOLD)
+                for name, bits in inputs.items():
+                    for line, word in zip(lines[name], to_lanes(bits), strict=True):
+                        line.next = word
+                yield delay(HALF_PERIOD)
+                record(number, first)
 
     with fresh_kernel():
-        x = [bus(lanes) for _ in range(circuit.input_count)]
-        clk, y = bus(lanes), bus(lanes * len(circuit.y))
-        chip = mask_chip(circuit, x, clk, y)
+        lines = {port.name: [bus(lanes) for _ in port.signals] for port in circuit.inputs}
+        pins: dict[str, Wire] = {
+            p.name: lines[p.name] if p.is_bus else lines[p.name][0] for p in circuit.inputs
+        }
+        pins |= {port.name: bus(lanes * len(port.signals)) for port in circuit.outputs}
+        pins[CLOCK] = bus(lanes)
+        chip = mask_chip(circuit, pins)
         wires = inner_signals(chip)
         run(chip, bench())
-    return cycles
+    return [
+        Moment({name: lanes_to_bits(bits, count) for name, bits in ports.items()}, rows)
+        for ports, rows in zip(outputs, misses, strict=True)
+    ]
 
 
 def inner_signals(block: Any) -> dict[str, Wire]:
@@ -85,7 +85,7 @@ def inner_signals(block: Any) -> dict[str, Wire]:
 def clock_steps(
     pins: Pins,
     signals: dict[str, Wire],
-    steps: Iterable[Step],
+    steps: Iterable[Stimulus],
     samples: list[Sample],
     watch: Callable[[], None] = lambda: None,
 ) -> Iterator[Any]:

@@ -11,7 +11,7 @@ from modpla.chip.hdl.eeprom import eeprom
 from modpla.chip.hdl.image import Image, make_image, read_sums
 from modpla.chip.hdl.kernel import fresh_kernel, run
 from modpla.chip.hdl.paper_mask import paper_mask
-from modpla.chip.hdl.pins import Chip, Sample, Step
+from modpla.chip.hdl.pins import Chip, Sample, Stimulus
 from modpla.chip.hdl.programmable import programmable
 from modpla.chip.hdl.serial import serial
 from modpla.chip.network import Network
@@ -27,10 +27,10 @@ CHIPS: dict[str, Callable[[Image], Chip]] = {
 }
 MOST_SERIAL_BITS = 1 << 18  # on `x`, over all lanes
 
-Runner = Callable[[Chip, Sequence[Step]], list[Sample]]
+Runner = Callable[[Chip, Sequence[Stimulus]], list[Sample]]
 
 
-def run_in_myhdl(chip: Chip, steps: Sequence[Step]) -> list[Sample]:
+def run_in_myhdl(chip: Chip, steps: Sequence[Stimulus]) -> list[Sample]:
     samples: list[Sample] = []
     with fresh_kernel():
         signals = chip.pins.signals()
@@ -39,11 +39,11 @@ def run_in_myhdl(chip: Chip, steps: Sequence[Step]) -> list[Sample]:
     return samples
 
 
-def run_in_icarus(chip: Chip, steps: Sequence[Step]) -> list[Sample]:
+def run_in_icarus(chip: Chip, steps: Sequence[Stimulus]) -> list[Sample]:
     return run_bench(chip.verilog("chip").encode(), "chip", chip.pins, steps)
 
 
-def program(chip: Chip, image: Image, xs: list[int]) -> tuple[list[Step], list[int]]:
+def program(chip: Chip, image: Image, xs: list[int]) -> tuple[list[Stimulus], list[int]]:
     """The steps that load the chip and apply each `x`, and those at which to read `sums`."""
     steps, ends = chip.loading(image), []
     for x in xs:

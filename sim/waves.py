@@ -17,7 +17,7 @@ from modpla.chip.hdl.kernel import fresh_kernel, run
 from modpla.chip.hdl.pins import Sample
 from modpla.chip.network import Network
 from modpla.chip.vector_file import Vectors
-from modpla.sim.myhdl_bench import HALF_PERIOD, HOLD, Cycle, clock_steps, inner_signals
+from modpla.sim.myhdl_bench import HALF_PERIOD, HOLD, Moment, clock_steps, inner_signals
 from modpla.sim.variants import CHIPS, program
 
 SHOWN_VECTORS, SHOWN_SERIAL_VECTORS = 12, 3
@@ -25,25 +25,25 @@ SHOWN_VECTORS, SHOWN_SERIAL_VECTORS = 12, 3
 Frame = Mapping[str, int]  # the signals in one half of a clock cycle; those left out are X
 
 
-def write_waves(network: Network, cycles: list[Cycle], path: str | Path) -> None:
+def write_waves(
+    network: Network, vectors: Vectors, moments: list[Moment], path: str | Path
+) -> None:
     """Record the mask-programmed chip on a few of the vectors, among them any that it gets wrong.
 
-    `terms` are the rows of the plane. The optimised circuit need not hold each sum on wires of its
-    own, so the sums are the reference's.
+    `moments` are its precharge and evaluation. `terms` are the rows of the plane. The
+    optimised circuit need not hold each sum on wires of its own, so the sums are the reference's.
     """
-    vectors, *phases = max(
-        cycles, key=lambda c: (c.evaluate.y != reference.evaluate(network, c.vectors)).any()
-    )
     expected = reference.evaluate(network, vectors)
-    shown = _most_telling(expected, phases[1].y != expected)
+    ys = [from_lanes(to_lanes(moment.outputs["y"]), len(vectors)) for moment in moments]
+    shown = _most_telling(expected, ys[1] != expected)
     sums = reference.sums(network, vectors[shown]).tolist()
     sum_widths = {f"sum{j}": output.width for j, output in enumerate(network.outputs)}
-    widths = {"x": len(network.inputs), "terms": max(1, len(phases[1].misses)), **sum_widths}
+    widths = {"x": len(network.inputs), "terms": max(1, len(moments[1].misses)), **sum_widths}
     with _recording(path, network, widths) as record:
         for k, x, totals in zip(shown, to_lanes(vectors[shown].T), sums, strict=True):
-            for clk, phase in zip((1, 0), phases, strict=True):
-                terms = from_lanes([~misses >> k for misses in phase.misses], 1)
-                frame = {"clk": clk, "x": x, "terms": int(terms[0]), "y": int(phase.y[k])}
+            for clk, moment, y in zip((1, 0), moments, ys, strict=True):
+                terms = from_lanes([~misses >> k for misses in moment.misses], 1)
+                frame = {"clk": clk, "x": x, "terms": int(terms[0]), "y": int(y[k])}
                 if not clk:
                     frame |= dict(zip(sum_widths, totals, strict=True), expected=int(expected[k]))
                 record(frame)

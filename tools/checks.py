@@ -16,11 +16,11 @@ from modpla.layout.verify.artwork import Artwork
 from modpla.layout.verify.drc import check_rules
 from modpla.layout.verify.extract import Extracted, extract
 from modpla.layout.verify.lvs import compare
-from modpla.sim.hdl_checks import check_cosimulation, check_myhdl, check_verilog
-from modpla.sim.mismatches import mismatches
-from modpla.sim.myhdl_bench import Cycle, mask_cycles
+from modpla.sim.bench import Bench, macro_bench
+from modpla.sim.hdl_checks import check_cosimulation, check_verilog
+from modpla.sim.myhdl_bench import Moment, trace
 from modpla.sim.proof import prove
-from modpla.sim.switch import SwitchError, simulate_transistors
+from modpla.sim.switch import SwitchError, play_on_switches
 from modpla.sim.vectors import directed_vectors
 from modpla.tools.build_folder import BuildFolder
 from modpla.tools.progress import Progress, silent
@@ -47,8 +47,12 @@ class Evidence:
         return directed_vectors(self.network)
 
     @cached_property
-    def cycles(self) -> list[Cycle]:
-        return mask_cycles(self.circuit, self.vectors)
+    def bench(self) -> Bench:
+        return macro_bench(self.network, self.vectors)
+
+    @cached_property
+    def trace(self) -> list[Moment]:
+        return trace(self.circuit, self.bench.steps)
 
     @cached_property
     def artwork(self) -> Artwork:
@@ -93,7 +97,9 @@ CHECKS = {
     ),
     "layout": Check(
         "A switch-level simulation of the extracted transistors equals the reference.",
-        lambda e: mismatches(e.network, e.vectors, simulate_transistors(e.extracted, e.vectors)),
+        lambda e: e.bench.findings(
+            play_on_switches(e.extracted, e.bench.steps, e.circuit.has_races)
+        ),
     ),
     "electrical": Check(
         "Keepers, crosstalk and edge rates are within the limits that the margins rest on.",
@@ -101,15 +107,15 @@ CHECKS = {
     ),
     "myhdl": Check(
         "The MyHDL model of the circuit equals the reference.",
-        lambda e: check_myhdl(e.network, e.cycles),
+        lambda e: e.bench.findings([moment.outputs for moment in e.trace]),
     ),
     "icarus": Check(
         "The Verilog equals the reference in Icarus, without X or Z.",
-        lambda e: check_verilog(e.network, e.files.verilog, e.vectors),
+        lambda e: check_verilog(e.circuit, e.files.verilog, e.bench),
     ),
     "cosimulation": Check(
         "The Verilog equals the reference when MyHDL drives it in Icarus.",
-        lambda e: check_cosimulation(e.network, e.files.verilog, e.vectors),
+        lambda e: check_cosimulation(e.circuit, e.files.verilog, e.bench),
     ),
 }
 UNCHECKED = dict.fromkeys(CHECKS, Verdict(Status.NOT_RUN))

@@ -12,11 +12,12 @@ from modpla.chip.errors import InputError
 from modpla.chip.execution import to_lanes
 from modpla.chip.hdl.image import ArraySize, Image, group_width, make_image
 from modpla.chip.hdl.mask import write_verilog
+from modpla.chip.hdl.pins import Stimulus
 from modpla.chip.network import Network
 from modpla.chip.synthesis import synthesise
 from modpla.chip.vector_file import as_vectors
 from modpla.sim.choices import VARIANTS, check_choice
-from modpla.sim.icarus import STEPS, bench_text, macro_pins, macro_steps, steps_text
+from modpla.sim.icarus import STEPS, bench_text, pins_of, steps_text
 from modpla.sim.variants import CHIPS, program
 from modpla.tools.output import staged_folder
 
@@ -43,8 +44,9 @@ def export_chip(
         module = network.name if variant == "mask" else f"{network.name}_{variant}"
         verilog = stage / f"{module}.v"
         if variant == "mask":
-            write_verilog(synthesise(network), verilog)
-            pins, steps = macro_pins(network), macro_steps(vectors)
+            write_verilog(circuit := synthesise(network), verilog)
+            pins = pins_of(circuit)
+            steps: list[Stimulus] = [{"x": x} for x in to_lanes(vectors.T)]
         else:
             image = make_image(network, size)
             chip = CHIPS[variant](image)

@@ -101,6 +101,6 @@ def _draw_pictures(evidence: Evidence) -> bytes:
 
     folder = evidence.files.path
     plot_layout(evidence.artwork, folder / names.LAYOUT_PICTURE)
-    write_waves(evidence.network, evidence.cycles, folder / names.WAVES)
+    write_waves(evidence.network, evidence.vectors, evidence.trace, folder / names.WAVES)
     plot_waves(folder / names.WAVES, folder / names.WAVES_PICTURE)
     return layout_png(evidence.artwork)

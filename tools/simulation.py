@@ -35,8 +35,9 @@ def save_waves(
     network: Network, vectors: ArrayLike, path: str | Path, variant: str = "mask"
 ) -> None:
     """Record the MyHDL model on a few of the vectors, as VCD or as a picture, by the suffix."""
+    from modpla.chip.steps import cycle
     from modpla.chip.synthesis import synthesise
-    from modpla.sim.myhdl_bench import MOST_LANES, mask_cycles
+    from modpla.sim.myhdl_bench import MOST_LANES, trace
     from modpla.sim.wave_plot import plot_waves
     from modpla.sim.waves import write_variant_waves, write_waves
 
@@ -50,7 +51,8 @@ def save_waves(
     with staged_file(path, kind) as staged, tempfile.TemporaryDirectory(prefix="modpla-") as folder:
         vcd = staged if suffix == ".vcd" else Path(folder, "waves.vcd")
         if variant == "mask":
-            write_waves(network, mask_cycles(synthesise(network), vectors[:MOST_LANES]), vcd)
+            vectors = vectors[:MOST_LANES]
+            write_waves(network, vectors, trace(synthesise(network), [*cycle({"x": vectors})]), vcd)
         else:
             write_variant_waves(network, vectors, variant, vcd)
         if vcd != staged:

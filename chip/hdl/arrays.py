@@ -7,7 +7,7 @@ from myhdl import always_comb, block
 from modpla.chip.hdl.cells import input_column, output_cells
 from modpla.chip.hdl.image import ArraySize, Image
 from modpla.chip.hdl.kernel import Logic, Wire, bus, constant, gather
-from modpla.chip.hdl.pins import Step
+from modpla.chip.hdl.pins import Stimulus
 
 Store = Callable[[Wire, Wire, Wire], Logic]  # a block of (enable, data, stored)
 
@@ -24,7 +24,7 @@ def array_inputs(size: ArraySize) -> dict[str, int]:
     }
 
 
-def array_writes(image: Image) -> list[Step]:
+def array_writes(image: Image) -> list[Stimulus]:
     """A step for each column of the input blocks, and then for each row of the output block."""
     # The complements' cells see the input lines inverted, while loading too.
     flips = [0] * image.size.terms + [(1 << image.size.inputs) - 1] * image.size.terms
@@ -38,7 +38,7 @@ def array_writes(image: Image) -> list[Step]:
     return [{"power": 1, "load": 1, **step} for step in columns + rows]
 
 
-def array_inference(x: int) -> list[Step]:
+def array_inference(x: int) -> list[Stimulus]:
     return [{"power": 1, "x": x}]
 
 

@@ -10,7 +10,7 @@ from myhdl import always, always_comb, block
 from modpla.chip.hdl.arrays import array_inference, array_inputs, array_writes, arrays
 from modpla.chip.hdl.image import ArraySize, Image
 from modpla.chip.hdl.kernel import Logic, Wire, bit, counter
-from modpla.chip.hdl.pins import Chip, Pins, Step
+from modpla.chip.hdl.pins import Chip, Pins, Stimulus
 
 # Real cells take milliseconds, which would only make simulations long.
 WRITE_CYCLES, ERASE_CYCLES = 8, 32
@@ -22,8 +22,8 @@ def eeprom(size: ArraySize) -> Chip:
     return Chip(eeprom_chip, {}, pins, _program, array_inference)
 
 
-def _program(image: Image) -> list[Step]:
-    power_up: list[Step] = [{"power": 0}, {"power": 1, "load": 1, "erase": 1}]
+def _program(image: Image) -> list[Stimulus]:
+    power_up: list[Stimulus] = [{"power": 0}, {"power": 1, "load": 1, "erase": 1}]
     return power_up + [{**step, "write": 1} for step in array_writes(image)]
 
 

@@ -1,4 +1,4 @@
-"""The mask-programmed chip: the circuit's rows and gates as a MyHDL block.
+"""The mask-programmed chip: any circuit as a MyHDL block, and as Verilog.
 
 MyHDL spends milliseconds on each block, and converts a process from its source text. So there is
 no block for each gate: a process is written out for each level of logic, a statement for each wire.
@@ -6,56 +6,96 @@ no block for each gate: a process is written out for each level of logic, a stat
 
 import linecache
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from myhdl import always_comb, block, concat
+from myhdl import always, always_comb, block, concat
 
-from modpla.chip.circuit import HIGH, LOW, Circuit
+from modpla.chip.circuit import CLOCK, HIGH, LOW, Circuit, Latch, Register, Row
 from modpla.chip.hdl.kernel import Logic, Wire, bit, bus, constant
-from modpla.chip.hdl.verilog import to_verilog, with_power_pins
+from modpla.chip.hdl.verilog import spare_module_name, to_verilog, with_power_pins
 
 Level = dict[str, str]  # the expression that drives each wire
 
+NO_CLOCK_CHECK = "MODPLA_NO_CLOCK_CHECK"
+# What MyHDL makes of the two wires that simulation treats otherwise than synthesis.
+PLAIN_CLOCKING = f"assign precharge = {CLOCK};\nassign stale = low;\n"
+CHECKED_CLOCKING = """\
+`ifdef SYNTHESIS
+{plain}`elsif VERILATOR
+{plain}`elsif {switch}
+{plain}`else
+// The plane follows the clock only once registers have sampled. A row that has discharged
+// cannot recover, so all are X from when a literal moves with {clock} low until they precharge.
+reg late_clock, is_stale = 1'bx;
+always begin
+    late_clock <= {clock};
+    if ({clock}) is_stale <= 1'b0;
+    @({clock});
+end
+{watch}assign precharge = late_clock;
+assign stale = is_stale;
+`endif
+"""
+
 
 def write_verilog(circuit: Circuit, path: str | Path) -> None:
-    """Write the functional model of the macro: a module with the pins `x`, `clk` and `y`."""
-    pins = {"x": bus(circuit.input_count), "clk": bit(), "y": bus(len(circuit.y))}
-    text = to_verilog(mask_chip, circuit.name, circuit=circuit, **pins)
-    Path(path).write_text(with_power_pins(text), encoding="utf-8")
+    """Write the functional model: a module with the circuit's ports and its clock."""
+    ports = (*circuit.inputs, *circuit.outputs)
+    pins = {port.name: bus(len(port.signals)) if port.is_bus else bit() for port in ports}
+    text = to_verilog(mask_chip, circuit.name, circuit=circuit, pins=pins | {CLOCK: bit()})
+    Path(path).write_text(with_power_pins(_with_clock_check(circuit, text)), encoding="utf-8")
 
 
-@block(skipname=True)
-def mask_chip(circuit: Circuit, x: Wire, clk: Wire, y: Wire) -> Logic:
-    """Precharges while clk is high, and shows y while clk is low."""
-    # All the logic is bitwise. So if `clk` and each of a list `x` have several bits, or lanes,
-    # that many chips run side by side. `y` then holds all the lanes of its bit 0 lowest.
-    lanes = len(clk)
+def mask_chip(circuit: Circuit, pins: dict[str, Wire]) -> Logic:
+    """The block of a circuit, given a signal for each port and for the clock.
+
+    All the logic is bitwise. So if the clock has several bits, or lanes, that many chips run side
+    by side. An input bus is then a list of signals, and an output holds all lanes of bit 0 lowest.
+    """
+    lanes = len(pins[CLOCK])
     levels = _levels(circuit)
-    wires = {name: bus(lanes) for level in levels for name in level}
-    wires |= {"low": constant(0, lanes), "high": constant(-1, lanes), "unused": bus(lanes)}
-    # `y` may be constant, but a process must read a signal and linters want every pin read.
-    drivers = ", ".join(map(signal_name, reversed(circuit.y)))
-    levels.append({"y": f"concat({drivers})", "unused": "clk"})
-    return _processes(levels, wires | {"x": x, "clk": clk, "y": y})
+    wires = {name: bus(lanes) for level in levels for name in level if name not in pins}
+    wires |= {signal_name(element.output): bus(lanes) for element in circuit.storage}
+    wires |= {"low": constant(0, lanes), "high": constant(-1, lanes)}
+    processes = [
+        ["@always_comb", *(f"{wire}.next = {level[wire]}" for wire in level)] for level in levels
+    ]
+    processes += _storage_processes(circuit, lanes)
+
+    names = [*(p.name for p in circuit.inputs), CLOCK, *(p.name for p in circuit.outputs)]
+    lines = [f"def chip({', '.join(names)}):"]
+    for index, (decorator, *body) in enumerate(processes):
+        lines += [f" {decorator}", f" def process{index}():", *(f"  {line}" for line in body)]
+    lines.append(f" return [{', '.join(f'process{k}' for k in range(len(processes)))}]\n")
+    source = "\n".join(lines)
+    filename = f"<mask chip {hash(source)}>"
+    linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
+    namespace = {"always": always, "always_comb": always_comb, "concat": concat, **wires}
+    exec(compile(source, filename, "exec"), namespace)  # no text of the user's is in it
+    return block(namespace["chip"])(**pins)
 
 
 def signal_name(signal: int) -> str:
     return {LOW: "low", HIGH: "high"}.get(signal, f"n{signal}")
 
 
-@block(skipname=True)
-def _processes(levels: list[Level], wires: dict[str, Wire]) -> Logic:
-    lines = []
-    for index, level in enumerate(levels):
-        lines += [f"def level{index}():", *(f" {wire}.next = {level[wire]}" for wire in level)]
-    calls = ", ".join(f"always_comb(level{index})" for index in range(len(levels)))
-    source = "\n".join([*lines, f"def logic(): return [{calls}]", ""])
-    filename = f"<mask chip {hash(source)}>"
-    linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
-    namespace = {"always_comb": always_comb, "concat": concat, **wires}
-    exec(compile(source, filename, "exec"), namespace)  # no text of the user's is in it
-    return block(skipname=True)(namespace["logic"])()
+def _with_clock_check(circuit: Circuit, module: str) -> str:
+    """Adds what only a simulator with X can use, and MyHDL cannot express."""
+    if not (circuit.rows or circuit.latches):
+        return module
+    watched = [port.name for port in circuit.inputs if port.must_hold]
+    literals = {signal for row in circuit.rows for signal in row.inputs}
+    literals -= {signal for port in circuit.inputs if port.must_hold for signal in port.signals}
+    watched += map(signal_name, sorted(literals))
+    watch = f"always @({', '.join(watched)}) if ({CLOCK} !== 1'b1) is_stale <= 1'bx;\n"
+    checked = CHECKED_CLOCKING.format(
+        plain=PLAIN_CLOCKING, switch=NO_CLOCK_CHECK, clock=CLOCK, watch=watch if watched else ""
+    )
+    plain, checked = (spare_module_name(text, circuit.name) for text in (PLAIN_CLOCKING, checked))
+    before, after = module.split(plain)
+    return before + checked + after
 
 
 @dataclass(frozen=True)
@@ -77,6 +117,10 @@ class _Expression:
         return _Expression(f"({self.text} ^ {other.text})")
 
 
+def _wire(signal: int) -> _Expression:
+    return _Expression(signal_name(signal))
+
+
 def _all_of(factors: list[_Expression]) -> _Expression:
     """A balanced tree, since a long chain would overflow the converter's stack."""
     half = len(factors) // 2
@@ -84,29 +128,66 @@ def _all_of(factors: list[_Expression]) -> _Expression:
 
 
 def _levels(circuit: Circuit) -> list[Level]:
-    """The value of each wire that `y` depends on: input lines, then rows, then gates by depth."""
-    needed = set(circuit.y)
-    for gate in reversed(circuit.gates):
-        if needed.intersection(gate.outputs):
-            needed.update(gate.inputs)
-    rows = [row for row in circuit.rows if row.miss in needed]
-    used = {literal.input for row in rows for literal in row.literals}
+    """The value of each wire that is read: the inputs, then the logic by depth, then outputs."""
+    read = {signal for port in circuit.outputs for signal in port.signals}
+    for elements in circuit.rows, circuit.gates, circuit.storage:
+        read.update(signal for element in elements for signal in element.inputs)
     levels: dict[int, Level] = defaultdict(dict)
-    levels[0] = {
-        f"x{s}" if s in used else f"unused_x{s}": f"x[{i}]"
-        for i, s in enumerate(circuit.port("x").signals)
-    }
+    if circuit.rows or circuit.latches:
+        levels[0] = {"precharge": CLOCK, "stale": "low"}
+    # Linters want every wire read, unless its name says otherwise.
+    levels[1] = {"unused": f"{CLOCK} | stale" if levels[0] else CLOCK}
+    for port in circuit.inputs:
+        for signal, pin in zip(port.signals, port.pins, strict=True):
+            levels[1]["unused_" * (signal not in read) + signal_name(signal)] = pin
+
+    clock, precharge, stale = map(_Expression, (CLOCK, "precharge", "stale"))
     depth: dict[int, int] = {}
-    for row in rows:
-        term = _all_of([_Expression("~" * inverted + f"x{i}") for i, inverted in row.literals])
-        depth[row.miss] = 1
-        levels[1][signal_name(row.miss)] = (~(_Expression("clk") | term)).text
-    for gate in circuit.gates:
-        if needed.intersection(gate.outputs):
-            level = 1 + max(depth[signal] for signal in gate.inputs)
-            values = gate.kind.function(*(_Expression(signal_name(s)) for s in gate.inputs))
-            for signal, value in zip(gate.outputs, values, strict=True):
-                if signal in needed:
-                    depth[signal] = level
+    for element in circuit.in_order:
+        level = 1 + max(depth.get(signal, 1) for signal in element.inputs)
+        depth |= dict.fromkeys(element.outputs, level)
+        if isinstance(element, Row):
+            term = _all_of([~_wire(s) if invert else _wire(s) for s, invert in element.literals])
+            levels[level][signal_name(element.miss)] = (~(precharge | term) ^ stale).text
+        elif isinstance(element, Latch):
+            # It closes with the clock, and opens only with the plane, so that nothing races.
+            phase = clock & precharge if element.level else ~(clock | precharge)
+            levels[1 + depth.get(element.enable, 1)][_opening(element)] = (
+                _wire(element.enable) & phase
+            ).text
+        else:
+            values = element.kind.function(*map(_wire, element.inputs))
+            for signal, value in zip(element.outputs, values, strict=True):
+                if signal in read:
                     levels[level][signal_name(signal)] = value.text
-    return [levels[level] for level in sorted(levels)]
+
+    # An output may be constant, but a process must read a signal.
+    outputs = {"unused_clock": CLOCK}
+    for port in circuit.outputs:
+        outputs[port.name] = f"concat({', '.join(map(signal_name, reversed(port.signals)))})"
+    return [*(levels[level] for level in sorted(levels) if levels[level]), outputs]
+
+
+def _opening(latch: Latch) -> str:
+    """The wire that is 1 while a latch follows its data."""
+    return f"open{latch.level}_{signal_name(latch.enable)}"
+
+
+def _storage_processes(circuit: Circuit, lanes: int) -> Iterator[list[str]]:
+    """A process for the registers, and one for each group of latches that open together."""
+
+    def store(element: Register | Latch, enable: str) -> str:
+        data, output = signal_name(element.data), signal_name(element.output)
+        if lanes > 1:
+            return f"{output}.next = {data} & {enable} | {output} & ~{enable}"
+        return f"if {enable}: " * (enable != "high") + f"{output}.next = {data}"
+
+    if circuit.registers:
+        stores = (store(register, signal_name(register.enable)) for register in circuit.registers)
+        yield [f"@always({CLOCK}.posedge)", *stores]
+    groups = defaultdict(list)
+    for latch in circuit.latches:
+        groups[_opening(latch)].append(latch)
+    for opening, latches in groups.items():
+        sources = dict.fromkeys(signal_name(latch.data) for latch in latches)
+        yield [f"@always({', '.join([opening, *sources])})", *(store(x, opening) for x in latches)]

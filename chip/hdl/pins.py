@@ -10,7 +10,7 @@ from modpla.chip.hdl.verilog import to_verilog
 
 # Input values for one clock cycle; pins not named are 0. They are applied just after a rising
 # edge of `clk`, and the outputs are sampled just before the next one.
-Step = Mapping[str, int]
+Stimulus = Mapping[str, int]
 Sample = dict[str, int]  # the outputs at the end of a step, and under CYCLES how long it lasted
 CYCLES = "cycles"
 
@@ -22,7 +22,6 @@ class Pins:
     inputs: Mapping[str, int]
     outputs: Mapping[str, int]
     ready: str | None = None  # a step is held for more cycles while this output is 0
-    clocked: bool = True  # if not, the file-driven bench leaves clk low
 
     def signals(self) -> dict[str, Wire]:
         widths = {**self.inputs, **self.outputs}
@@ -36,8 +35,8 @@ class Chip:
     block: Any
     parameters: Mapping[str, Any]
     pins: Pins
-    loading: Callable[[Image], list[Step]]  # the steps that store a network
-    inference: Callable[[int], list[Step]]  # the steps after which `sums` belongs to this `x`
+    loading: Callable[[Image], list[Stimulus]]  # the steps that store a network
+    inference: Callable[[int], list[Stimulus]]  # the steps after which `sums` belongs to this `x`
 
     def verilog(self, name: str) -> str:
         return to_verilog(self.block, name, **self.parameters, **self.pins.signals())

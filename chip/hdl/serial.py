@@ -5,7 +5,7 @@ from myhdl import always, always_comb, block
 from modpla.chip.hdl.cells import input_cells, output_cells
 from modpla.chip.hdl.image import ArraySize, Image
 from modpla.chip.hdl.kernel import Logic, Wire, bit, bus, constant, counter
-from modpla.chip.hdl.pins import Chip, Pins, Step
+from modpla.chip.hdl.pins import Chip, Pins, Stimulus
 
 
 def serial(size: ArraySize, lanes: int = 1) -> Chip:
@@ -31,10 +31,10 @@ def word_width(size: ArraySize) -> int:
     return size.inputs * (1 + size.complements) + size.output_bits
 
 
-def _write(image: Image) -> list[Step]:
+def _write(image: Image) -> list[Stimulus]:
     size = image.size
     passes = sum(passes << b for b, passes in enumerate(image.passes))
-    steps: list[Step] = [{"reset": 1}]
+    steps: list[Stimulus] = [{"reset": 1}]
     for t in range(size.terms):
         word = sum((row >> t & 1) << b for b, row in enumerate(image.rows))
         for mask in reversed(image.masks[t :: size.terms]):

@@ -26,10 +26,14 @@ def to_verilog(block: Any, name: str, /, **arguments: Any) -> str:
         finally:
             toVerilog.name = toVerilog.directory = None
         body = Path(folder, "chip.v").read_text(encoding="utf-8").partition("module chip")[2]
-    # A wire must not hide its module.
-    body = re.sub(rf"(?<![\w'$]){re.escape(name)}\b", f"{name}_", body)
+    body = spare_module_name(body, name)
     lines = (line.rstrip() for line in f"module {name}{body}".splitlines())
     return "\n".join(["// Written by modpla, through MyHDL.", TIMESCALE, *filter(None, lines), ""])
+
+
+def spare_module_name(body: str, name: str) -> str:
+    """Renames any wire that would hide its module."""
+    return re.sub(rf"(?<![\w'$]){re.escape(name)}\b", f"{name}_", body)
 
 
 def with_power_pins(module: str) -> str:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
-from modpla.chip.circuit import Circuit
+from modpla.chip.circuit import CLOCK, Circuit
 from modpla.chip.errors import InputError
+from modpla.chip.steps import Levels, Step, to_bits
 from modpla.chip.vector_file import Vectors
 
 BYTE = 8
@@ -18,18 +19,14 @@ def byte_pins(bus: str) -> list[str]:
     return [f"{bus}[{bit}]" for bit in range(BYTE)]
 
 
-DATA_PINS, ADDRESS_PINS = byte_pins("ui_in"), byte_pins("uio_in")
+DATA, ADDRESS = "ui_in", "uio_in"
+OUTPUT_PORTS = "uo_out", "uio_out", "uio_oe"
+UNUSED_PORTS = "ena", "rst_n"
+
+DATA_PINS, ADDRESS_PINS = byte_pins(DATA), byte_pins(ADDRESS)
 INPUT_PINS = DATA_PINS + ADDRESS_PINS
-OUTPUT_PINS = byte_pins("uo_out") + byte_pins("uio_out") + byte_pins("uio_oe")
-CONTROL_PINS = ["ena", "clk", "rst_n"]
-
-
-class Step(NamedTuple):
-    """The state of the pins at one moment. Each array has a row for each vector."""
-
-    clk: int
-    inputs: Vectors  # a column for each of INPUT_PINS
-    outputs: Vectors | None = None  # what OUTPUT_PINS must then show
+OUTPUT_PINS = [pin for port in OUTPUT_PORTS for pin in byte_pins(port)]
+CONTROL_PINS = ["ena", CLOCK, "rst_n"]
 
 
 @dataclass(frozen=True)
@@ -95,23 +92,25 @@ class Pinout:
         slots = _gather(vectors, [*self.slots, *[None] * len(INPUT_PINS)])
         enables = np.tile(np.isin(range(BYTE), self.driven_uio), (len(vectors), 1))
 
-        def outputs(address: int) -> Vectors:
-            return np.hstack([_gather(results, self.shown(address)), enables])
+        def outputs(address: int) -> Levels:
+            bits = np.hstack([_gather(results, self.shown(address)), enables])
+            return dict(zip(OUTPUT_PORTS, np.hsplit(bits, len(OUTPUT_PORTS)), strict=True))
 
-        def addressed(data: Vectors, address: int) -> Vectors:
-            return np.hstack(
-                [data, np.tile(np.unpackbits(np.uint8(address), bitorder="little"), (len(data), 1))]
-            )
+        def byte(place: int) -> Vectors:
+            return slots[:, BYTE * place : BYTE * (place + 1)]
+
+        def addressed(data: Vectors, address: int) -> Levels:
+            return {DATA: data, ADDRESS: to_bits([address], BYTE).repeat(len(data), axis=0)}
 
         if not self.is_loaded:
-            pins = slots[:, : len(INPUT_PINS)]
+            pins: Levels = {DATA: byte(0), ADDRESS: byte(1)}
             yield from (Step(1, pins), Step(0, pins, outputs(0)))
             return
         for address in self.stored_bytes:
-            pins = addressed(slots[:, BYTE * address : BYTE * (address + 1)], address)
+            pins = addressed(byte(address), address)
             yield from (Step(0, pins), Step(1, pins), Step(0, pins))
         for address in range(2**self.read_bits):
-            yield Step(0, addressed(0 * slots[:, :BYTE], address), outputs(address))
+            yield Step(0, addressed(0 * byte(0), address), outputs(address))
 
 
 def _gather(bits: Vectors, columns: list[int | None]) -> Vectors:

@@ -10,13 +10,14 @@ import numpy as np
 
 from modpla.chip.circuit import Circuit
 from modpla.chip.errors import InputError
+from modpla.chip.hdl.mask import write_verilog
 from modpla.chip.names import identifier_from
 from modpla.chip.network import Network
 from modpla.chip.network_file import save_network
 from modpla.chip.programs import run_program
 from modpla.chip.synthesis import synthesise
 from modpla.chip.theory.mask_file import load_as_network
-from modpla.chip.tile.hdl import tile_verilog
+from modpla.chip.tile.circuit import tile_circuit
 from modpla.chip.tile.pinout import Pinout
 from modpla.layout.design import Macro
 from modpla.layout.floorplan.tile import TILES, tile_pins, wrap
@@ -27,7 +28,8 @@ from modpla.layout.timing.table import SLOW
 from modpla.layout.views.gds import write_gds
 from modpla.layout.views.lef import write_lef
 from modpla.layout.views.spice import write_spice
-from modpla.sim.tile import check_tile
+from modpla.sim.switch import play_on_switches
+from modpla.sim.tile import tile_bench
 from modpla.tools.build_folder import remove_stale_signoff
 from modpla.tools.checks import CHECKS, Check, Evidence
 from modpla.tools.output import staged_folder
@@ -88,7 +90,7 @@ def make_tile(
         write_gds(macro, files.gds)
         write_spice(macro.netlist, files.spice)
         save_network(network, stage / SAVED_NETWORK)
-        (stage / "src/project.v").write_text(tile_verilog(macro.circuit, module), "utf-8")
+        write_verilog(tile_circuit(network, pinout, module), stage / "src/project.v")
         evidence = Evidence(files)
         write_lef(macro, evidence.extracted, stage / "lef" / f"{module}.lef")
         write_info(stage, network, pinout, author=author, top_module=module, tiles=tiles)
@@ -142,7 +144,9 @@ def _checks(pinout: Pinout, project: Path) -> dict[str, Check]:
     return {name: CHECKS[name] for name in ("drc", "lvs", "electrical")} | {
         "pins": Check(
             "The whole extracted tile, driven through its pins, equals the reference.",
-            lambda e: check_tile(e.network, pinout, e.extracted, e.vectors),
+            lambda e: (b := tile_bench(e.network, pinout, e.vectors)).findings(
+                play_on_switches(e.extracted, b.steps)
+            ),
         ),
         "test bench": Check("The Verilog passes its test bench.", lambda _: run_bench(project)),
     }

@@ -10,7 +10,7 @@ module tb;
     integer step, errors = 0;
 
     {{ module }} tile (
-        .VPWR(1'b1), .VGND(1'b0), .ena(1'b1), .rst_n(1'b1), .clk(clk),
+        .ena(1'b1), .rst_n(1'b1), .clk(clk),
         .ui_in(inputs[7:0]), .uio_in(inputs[15:8]),
         .uo_out(outputs[7:0]), .uio_out(outputs[15:8]), .uio_oe(outputs[23:16])
     );

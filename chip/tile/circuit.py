@@ -1,0 +1,46 @@
+"""A network behind a tile's pins, with a loader if its inputs outnumber them."""
+
+from collections.abc import Sequence
+
+from modpla.chip.circuit import Circuit, Region
+from modpla.chip.network import Network
+from modpla.chip.synthesis import embed
+from modpla.chip.synthesis.builder import FALSE, Builder
+from modpla.chip.tile.pinout import ADDRESS, BYTE, DATA, OUTPUT_PORTS, UNUSED_PORTS, Pinout
+
+PREDECODED = 3  # address bits that are decoded together, for all bytes to share
+
+
+def tile_circuit(network: Network, pinout: Pinout, module: str) -> Circuit:
+    build = Builder()
+    for name in UNUSED_PORTS:
+        build.input(name)
+    data, address = build.input_bus(DATA, BYTE), build.input_bus(ADDRESS, BYTE)
+
+    build.region = Region.LOADER
+    x = [FALSE] * pinout.input_count
+    for index, slot in pinout.slot_of.items():
+        if pinout.is_loaded:
+            is_addressed = _equals(build, address[: pinout.write_bits], slot // BYTE)
+            x[index] = build.latch(data[slot % BYTE], is_addressed)
+        else:
+            x[index] = (data + address)[slot]
+    y = embed(build, network, x)
+
+    build.region = Region.LOADER
+    addresses = range(2**pinout.read_bits)
+    selects = [_equals(build, address[: pinout.read_bits], value) for value in addresses]
+    pins = [
+        build.any_pair((s, y[bit]) for s, bit in zip(selects, bits, strict=True) if bit is not None)
+        for bits in zip(*map(pinout.shown, addresses), strict=True)
+    ]
+    pins += [int(pin in pinout.driven_uio) for pin in range(BYTE)]
+    for place, name in enumerate(OUTPUT_PORTS):
+        build.output_bus(name, pins[BYTE * place : BYTE * (place + 1)])
+    return build.finish(module)
+
+
+def _equals(build: Builder, word: Sequence[int], value: int) -> int:
+    matches = [bit ^ (~value >> place & 1) for place, bit in enumerate(word)]
+    starts = range(0, len(word), PREDECODED)
+    return build.all_of([build.all_of(matches[start : start + PREDECODED]) for start in starts])
