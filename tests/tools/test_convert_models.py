@@ -1,23 +1,30 @@
 import json
 import pickle
 import random
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn import ensemble, linear_model, neighbors, svm, tree
+from scipy import sparse
+from sklearn import decomposition, ensemble, linear_model, neural_network, preprocessing, svm, tree
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
 
 from modpla.chip.errors import InputError
 from modpla.chip.network_file import load_network
 from modpla.chip.reference import evaluate
 from modpla.chip.theory.inequality import all_vectors
 from modpla.tools.data.rows import predict
+from modpla.tools.importers import boosters
 from modpla.tools.importers.arrays import from_arrays
 from modpla.tools.importers.files import convert_file
 from modpla.tools.importers.scikit import from_sklearn
 
 SMALL = {"n_estimators": 6, "max_depth": 3, "random_state": 0}
 BITS = all_vectors(8)
+CASES = Path(__file__).with_name("models")
 
 
 def table(seed, classes, gaps=True, categories=False):
@@ -64,7 +71,7 @@ def test_trees_agree_on_unseen_rows(model, classes):
     gaps = not isinstance(model, ensemble.GradientBoostingClassifier)
     (rows, y), unseen = table(0, classes, gaps), table(1, classes, gaps)[0]
     conversion = from_sklearn(model.fit(rows, np.array(["x", "y", "z"])[y]), rows)
-    assert "source model on 400 of 400 given rows (100%)" in conversion.summary
+    assert "own predict on 400 of 400 given rows (100%)" in conversion.summary
     assert np.mean(predict(conversion.network, unseen) == model.predict(unseen)) >= 0.995
     assert predict(from_sklearn(model, unseen).network, unseen) == model.predict(unseen).tolist()
 
@@ -135,9 +142,10 @@ def test_line_ends_do_not_change_a_lightgbm_model(tmp_path, line_end):
 def test_what_cannot_be_converted_is_named(modpla, tmp_path):
     rows, y = table(0, 2, gaps=False)
     for model, message in [
-        (linear_model.LinearRegression(), "not a classifier"),
-        (neighbors.KNeighborsClassifier(), "not supported"),
-        (linear_model.LogisticRegression(), "takes only 0 and 1"),
+        (preprocessing.StandardScaler(), "neither a classifier nor a regressor"),
+        (neural_network.MLPClassifier(2, tol=1), "no sum of terms.*`modpla train` can learn"),
+        (linear_model.PoissonRegressor(), "the exponential of a sum"),
+        (make_pipeline(decomposition.PCA(), tree.DecisionTreeClassifier()), "PCA is not read"),
     ]:
         with pytest.raises(InputError, match=message):
             from_sklearn(model.fit(rows, y), rows)
@@ -146,6 +154,211 @@ def test_what_cannot_be_converted_is_named(modpla, tmp_path):
     for name in ("model", "objects.npz"):
         result = modpla("convert", tmp_path / name, "-o", tmp_path / "net.json")
         assert (result.exit_code, "pickle" in result.stderr) == (2, True)
+
+
+def regressor(library, **settings):
+    module = pytest.importorskip(library)
+    if library == "xgboost":
+        return module.XGBRegressor(**SMALL, n_jobs=1, **settings)
+    return module.LGBMRegressor(**SMALL, n_jobs=1, verbose=-1, **settings)
+
+
+def convert_case(modpla, tmp_path, case, *options):
+    (model,) = (CASES / case).glob("[ms]*")
+    rows = CASES / case / "rows.csv"
+    return modpla("convert", model, "-o", tmp_path / "net.json", "--data", rows, *options)
+
+
+@pytest.mark.parametrize("is_installed", [True, False])
+@pytest.mark.parametrize(
+    "case",
+    [
+        "lgb_category_na",
+        "lgb_ordered_mixup",
+        "lgb_custom_objective --task classification",
+        "lgb21_no_end_mark",
+        "xgb34_dart",
+        "xgb_logitraw",
+        "xgb_missing_sentinel --missing -999",
+    ],
+)
+def test_saved_models_predict_as_their_library_did(modpla, tmp_path, monkeypatch, case, is_installed):
+    if not is_installed:
+        monkeypatch.setattr(boosters, "find_spec", lambda _: None)
+    result = convert_case(modpla, tmp_path, *case.split())
+    assert result.exit_code == 0, result.stderr
+    assert is_installed or "modpla's own reading of the trees" in result.stdout
+    folder = CASES / case.split()[0]
+    predicted = modpla("predict", tmp_path / "net.json", folder / "rows.csv").stdout
+    assert predicted == (folder / "want.txt").read_text()
+
+
+@pytest.mark.parametrize(
+    ("case", "way_out"),
+    [
+        ("lgb_custom_objective", "--task classification"),
+        ("xgb_legacy_binary", "save it again as JSON"),
+        ("xgb_missing_sentinel", "--missing -999"),
+    ],
+)
+def test_a_refusal_names_the_way_out(modpla, tmp_path, case, way_out):
+    result = convert_case(modpla, tmp_path, case)
+    assert (result.exit_code, way_out in result.stderr) == (2, True)
+    assert not (tmp_path / "net.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("case", "old", "new", "message"),
+    [
+        ("xgb_logitraw", '"tree_info"', '"tree_scale":[2],"tree_info"', "field 'tree_scale'"),
+        ("xgb_logitraw", '"parents"', '"slopes":[],"parents"', "field 'slopes'"),
+        ("xgb_logitraw", '"split_type":[0', '"split_type":[2', "of the kind 2"),
+        ("xgb_logitraw", "binary:logitraw", "count:poisson", "objective count:poisson"),
+        ("xgb_logitraw", '"scikit_learn"', '"other"', "--task"),
+        ("lgb_category_na", "is_linear=0", "leaf_scale=2", "field 'leaf_scale'"),
+        ("lgb_category_na", "decision_type=1", "decision_type=17", "decision type 17"),
+        ("lgb_category_na", "version=v4", "version=v5", "format is v5"),
+        ("lgb_ordered_mixup", "", "", "give --data"),
+    ],
+)
+def test_what_is_not_understood_is_refused_by_name(tmp_path, case, old, new, message):
+    (model,) = (CASES / case).glob("model.*")
+    (tmp_path / model.name).write_text(model.read_text().replace(old, new))
+    with pytest.raises(InputError, match=message):
+        convert_file(tmp_path / model.name)
+
+
+@pytest.mark.parametrize("data", [None, table(0, 2)[0]])
+def test_a_model_that_predicts_otherwise_than_it_reads_is_refused(data):
+    class Cautious(ensemble.RandomForestClassifier):
+        def predict(self, rows):
+            return (self.predict_proba(rows)[:, 1] > 0.6).astype(int)
+
+    with pytest.raises(InputError, match="otherwise than modpla reads the model"):
+        from_sklearn(Cautious(**SMALL).fit(*table(0, 2)), data)
+
+
+@pytest.mark.parametrize("one_hot", [False, True])
+def test_xgboost_fitted_on_a_sparse_matrix(modpla, tmp_path, one_hot):
+    rows, y = table(0, 2, gaps=False)
+    rows = (rows.to_numpy() > 0) * (1 if one_hot else rows.to_numpy() + 1.0)
+    matrix = sparse.csr_matrix(rows, dtype=float)
+    model = library_model("xgboost").fit(matrix, y)
+    path, wanted = save(model, tmp_path / "m.json"), model.predict(matrix).tolist()
+    for convert in (lambda: convert_file(path, rows), lambda: from_sklearn(model, rows)):
+        with pytest.raises(InputError, match="sparse matrix.*--missing 0"):
+            convert()
+    sparse.save_npz(tmp_path / "rows.npz", matrix)
+    for conversion in (
+        from_sklearn(model, matrix),
+        from_sklearn(model, rows, missing=0),
+        from_sklearn(model.get_booster(), matrix),
+        convert_file(path, tmp_path / "rows.npz", missing=0),
+    ):
+        assert predict(conversion.network, rows) == predict(conversion.network, matrix) == wanted
+    with pytest.raises(InputError, match="only if NaN alone is missing"):
+        from_sklearn(model.fit(rows, y), matrix)
+
+
+@pytest.mark.parametrize("library", ["xgboost", "lightgbm"])
+def test_a_booster_is_converted(library):
+    rows, y = table(0, 3, categories=True)
+    model = library_model(library).fit(rows, y)
+    booster = model.get_booster() if library == "xgboost" else model.booster_
+    assert predict(from_sklearn(booster, rows).network, rows) == model.predict(rows).tolist()
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        ensemble.HistGradientBoostingClassifier(max_iter=6),
+        tree.DecisionTreeClassifier(max_depth=5),
+        ensemble.RandomForestClassifier(**SMALL),
+        ensemble.ExtraTreesClassifier(**SMALL),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_native_categories(model):
+    if "categorical_features" not in model.get_params():
+        pytest.skip("needs scikit-learn 1.10")
+    rows, y = table(0, 2, categories=True)
+    model.set_params(categorical_features=["hue"]).fit(rows, y)
+    unseen = table(1, 2, categories=True)[0].astype({"hue": object})
+    unseen.loc[:50, "hue"] = "mauve"
+    assert predict(from_sklearn(model, unseen).network, unseen) == model.predict(unseen).tolist()
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: tree.DecisionTreeRegressor(max_depth=5),
+        lambda: ensemble.RandomForestRegressor(**SMALL),
+        lambda: ensemble.GradientBoostingRegressor(**SMALL),
+        lambda: ensemble.HistGradientBoostingRegressor(max_iter=6),
+        lambda: make_pipeline(preprocessing.StandardScaler(), linear_model.Ridge()),
+        lambda: regressor("xgboost"),
+        lambda: regressor("lightgbm", boosting_type="rf", subsample=0.5, subsample_freq=1),
+    ],
+)
+def test_regressors_predict_in_the_targets_units(make):
+    rows, unseen = table(0, 2, gaps=False)[0], table(1, 2, gaps=False)[0]
+    model = make().fit(rows, 1000 + 50 * (rows["a b"] - rows["c"] * rows["d"]))
+    conversion = from_sklearn(model, rows)
+    assert (conversion.disagreement, "largest error" in conversion.summary) == (0, True)
+    errors = predict(conversion.network, unseen.round(0)) - model.predict(unseen.round(0))
+    assert abs(errors).max() <= 0.01 * model.predict(rows).std()
+
+
+@pytest.mark.parametrize("dtype", [float, np.float32])
+@pytest.mark.parametrize("scaler", [preprocessing.RobustScaler, preprocessing.StandardScaler])
+@pytest.mark.parametrize("library", ["xgboost", "lightgbm"])
+def test_a_scaler_moves_into_the_thresholds(library, scaler, dtype):
+    rows, y = table(0, 3)
+    rows = (rows * 37 + 1000).astype(dtype)
+    model = make_pipeline(scaler(), library_model(library)).fit(rows, y)
+    assert predict(from_sklearn(model, rows).network, rows) == model.predict(rows).tolist()
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize(
+    "last", [linear_model.LogisticRegression(), ensemble.RandomForestClassifier(**SMALL)]
+)
+def test_a_pipeline_of_numbers_and_categories(last, classes):
+    rows, y = table(0, classes, categories=True)
+    rows = rows.astype({"hue": object}).assign(note="never read")
+    numbers = make_pipeline(SimpleImputer(), preprocessing.MinMaxScaler())
+    one_hot = preprocessing.OneHotEncoder(handle_unknown="ignore")
+    columns = make_column_transformer((one_hot, ["hue"]), (numbers, ["d", "a b", "c"]))
+    model = make_pipeline(columns, last).fit(rows, y)
+    network = from_sklearn(model, rows).network
+    assert predict(network, rows.drop(columns="note")) == model.predict(rows).tolist()
+
+
+def test_a_linear_model_of_real_features_takes_words():
+    rows = np.random.default_rng(0).normal([0, 100, -3], [1, 20, 0.01], (2000, 3))
+    y = np.digitize((rows - rows.mean(axis=0)) / rows.std(axis=0) @ [1, -2, 1], [-1, 1])
+    model = make_pipeline(preprocessing.StandardScaler(), svm.LinearSVC()).fit(rows, y)
+    fine, coarse = (from_sklearn(model, rows[:1000], input_bits=bits) for bits in (None, 4))
+    assert np.mean(predict(fine.network, rows) == model.predict(rows)) > 0.998
+    assert len(coarse.network.inputs) == 12
+    wrong = np.mean(predict(coarse.network, rows[:1000]) != model.predict(rows[:1000]))
+    assert 0 < coarse.disagreement == wrong < 0.15
+
+
+@pytest.mark.parametrize(
+    ("library", "suffix", "settings"),
+    [("xgboost", ".json", {}), ("lightgbm", ".txt", {}), ("lightgbm", ".txt", {"zero_as_missing": True})],
+)
+def test_input_bits_put_the_comparisons_on_the_chip(modpla, tmp_path, library, suffix, settings):
+    rows, y = table(0, 3, categories=True)
+    model = library_model(library, **settings).fit(rows, y)
+    path, net, data = save(model, tmp_path / f"m{suffix}"), tmp_path / "n.json", tmp_path / "x.csv"
+    rows.to_csv(data, index=False)
+    assert "give --data" in modpla("convert", path, "-o", net, "--input-bits", 6).stderr
+    assert "(100%)" in modpla("convert", path, "-o", net, "--input-bits", 6, "--data", data).stdout
+    network = load_network(net)
+    assert (len(network.inputs), bool(network.comparisons)) == (3 * 6 + 2, True)
+    assert predict(network, data) == model.predict(rows).tolist()
 
 
 def test_masks_and_weights():

@@ -11,6 +11,23 @@ import click
     "--bits", type=int, metavar="N", help="Round to this precision, and measure the loss."
 )
 @click.option(
+    "--input-bits",
+    type=int,
+    metavar="N",
+    help="The chip takes words, scaled to the rows of --data.",
+)
+@click.option(
+    "--missing",
+    type=float,
+    metavar="VALUE",
+    help="What XGBoost was told is missing; 0 if it was fitted on a sparse matrix.  [default: nan]",
+)
+@click.option(
+    "--task",
+    type=click.Choice(["classification", "regression"], case_sensitive=False),
+    help="What the score of a custom loss means.  [default: by the model's objective]",
+)
+@click.option(
     "--method",
     type=click.Choice(["exact", "theorem", "prime"]),
     help="How to convert real weights.  [default: exact]",

@@ -14,7 +14,8 @@ from modpla.chip.theory.perceptron import MaskPerceptron, RealOutput
 from modpla.tools.data.dataset import saved_labels
 from modpla.tools.data.encoding import Test
 from modpla.tools.data.rows import bit_rows
-from modpla.tools.importers.ensemble import Ensemble, convert_ensemble
+from modpla.tools.importers.conversion import convert_ensemble
+from modpla.tools.importers.ensemble import Ensemble
 from modpla.tools.learn.model import Residues, describe
 
 WEIGHT_KEYS = ("weights", "weights_by_output", "weights_by_term")
