@@ -182,7 +182,9 @@ def convert_case(modpla, tmp_path, case, *options):
         "xgb_missing_sentinel --missing -999",
     ],
 )
-def test_saved_models_predict_as_their_library_did(modpla, tmp_path, monkeypatch, case, is_installed):
+def test_saved_models_predict_as_their_library_did(
+    modpla, tmp_path, monkeypatch, case, is_installed
+):
     if not is_installed:
         monkeypatch.setattr(boosters, "find_spec", lambda _: None)
     result = convert_case(modpla, tmp_path, *case.split())
@@ -347,7 +349,11 @@ def test_a_linear_model_of_real_features_takes_words():
 
 @pytest.mark.parametrize(
     ("library", "suffix", "settings"),
-    [("xgboost", ".json", {}), ("lightgbm", ".txt", {}), ("lightgbm", ".txt", {"zero_as_missing": True})],
+    [
+        ("xgboost", ".json", {}),
+        ("lightgbm", ".txt", {}),
+        ("lightgbm", ".txt", {"zero_as_missing": True}),
+    ],
 )
 def test_input_bits_put_the_comparisons_on_the_chip(modpla, tmp_path, library, suffix, settings):
     rows, y = table(0, 3, categories=True)
