@@ -248,7 +248,7 @@ def test_xgboost_fitted_on_a_sparse_matrix(modpla, tmp_path, one_hot):
     model = library_model("xgboost").fit(matrix, y)
     path, wanted = save(model, tmp_path / "m.json"), model.predict(matrix).tolist()
     for convert in (lambda: convert_file(path, rows), lambda: from_sklearn(model, rows)):
-        with pytest.raises(InputError, match="sparse matrix.*--missing 0"):
+        with pytest.raises(InputError, match=r"sparse matrix.*--missing 0"):
             convert()
     sparse.save_npz(tmp_path / "rows.npz", matrix)
     for conversion in (
