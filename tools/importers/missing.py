@@ -4,6 +4,7 @@ They do record how much of the training rows reached each leaf. Rows that are re
 convention fill the leaves in other proportions.
 """
 
+from collections import Counter
 from dataclasses import replace
 from typing import Any
 
@@ -14,13 +15,13 @@ from modpla.chip.errors import InputError
 from modpla.chip.fields import as_number
 from modpla.tools.importers.ensemble import Ensemble
 from modpla.tools.importers.rounding import Rounder
-from modpla.tools.importers.samples import read_rows
+from modpla.tools.importers.samples import LARGEST, read_rows
 from modpla.tools.importers.xgboost import Booster
 
 # Later trees weigh each row by its error, so their covers say less about counts.
 COMPARED_TREES = 10
 MOST_ROWS = 5000
-SUSPECTS = 3  # of the columns' extreme values, the commonest
+SUSPECTS = 3  # values beside 0 that are tried as the missing one
 CLEAR_RATIO, CLEAR_MARGIN = 2, 5  # by which another convention's misfit must be lower
 
 
@@ -43,22 +44,34 @@ def set_missing(booster: Booster, missing: float | None, data: Any, is_stated: b
     # A split learns its default direction from missing values; without any, all are alike.
     directions = {test.missing for test in ensemble.tests() if test.above is not None}
     lacks_gaps = is_nan and len(directions) == 2 and not np.isnan(rows[:, numeric]).any()
+    sentinels = _sentinels(rows[:, numeric]) if is_nan else []
+    rivals = _never_thresholds(ensemble, [0.0, *sentinels]) if is_nan else [None]
     misfit = _misfit(booster, ensemble.missing, rows)
-    for rival in _suspects(ensemble, rows[:, numeric]) if is_nan else [None]:
-        other = _misfit(booster, rival, rows)
-        if CLEAR_RATIO * other + CLEAR_MARGIN < misfit or (lacks_gaps and other < misfit):
+    others = {rival: _misfit(booster, rival, rows) for rival in rivals}
+    for rival, other in sorted(others.items(), key=lambda pair: pair[1]):
+        is_likely = other < misfit or (rival != 0 and other != misfit)
+        if CLEAR_RATIO * other + CLEAR_MARGIN < misfit or (lacks_gaps and is_likely):
             raise InputError(_advice(rival))
 
 
-def _suspects(ensemble: Ensemble, numbers: np.ndarray) -> list[float | None]:
-    """0, and the extreme values that recur, unless a threshold shows that they were values."""
-    ends = np.concatenate([np.fmin.reduce(numbers), np.fmax.reduce(numbers)])
-    values, counts = np.unique(numbers[np.isin(numbers, ends)], return_counts=True)
-    recurring = [v for n, v in sorted(zip(-counts, values.tolist(), strict=True)) if n < -1]
+def _sentinels(numbers: np.ndarray) -> list[float]:
+    """The commonest values that recur and stand apart from the rest of their columns."""
+    found: Counter[float] = Counter()
+    for column in numbers.T:
+        values, counts = np.unique(column[abs(column) < LARGEST], return_counts=True)
+        if len(values) > 2:
+            if values[0] < 0 <= values[1] or values[1] - values[0] > values[-1] - values[1]:
+                found[float(values[0])] += int(counts[0])
+            if values[-1] - values[-2] > values[-2] - values[0]:
+                found[float(values[-1])] += int(counts[-1])
+    return [value for value, count in found.most_common(SUSPECTS) if count > 1]
+
+
+def _never_thresholds(ensemble: Ensemble, values: list[float]) -> list[float | None]:
+    """XGBoost's thresholds are values that it saw, and so did not take for missing."""
     cuts = np.array([cut for cuts in ensemble.cuts().values() for cut in cuts], np.float32)
     thresholds = np.nextafter(cuts, np.inf)
-    suspects = dict.fromkeys([0.0, *recurring[:SUSPECTS]])
-    return [v for v in suspects if abs(v) < 1e38 and np.float32(v) not in thresholds]
+    return [value for value in values if np.float32(value) not in thresholds]
 
 
 def _misfit(booster: Booster, missing: float | None, rows: np.ndarray) -> float:

@@ -49,9 +49,10 @@ def crosses(rows: np.ndarray, count: int) -> np.ndarray:
     """Rows in which a quarter of the values come from another row."""
     random = np.random.default_rng(0)
     count = min(count, MOST_CELLS // rows.shape[1])
-    first, second = rows[random.integers(len(rows), size=(2, count))]
+    pairs = rows[random.integers(len(rows), size=(2, count))]
     is_swapped = random.integers(4, size=(count, rows.shape[1]), dtype=np.uint8) == 0
-    return np.where(is_swapped, second, first)
+    np.copyto(pairs[0], pairs[1], where=is_swapped)
+    return pairs[0]
 
 
 def random_rows(ensemble: Ensemble, count: int, gaps: float = 0) -> np.ndarray:
