@@ -8,15 +8,15 @@ import numpy as np
 
 from modpla.chip.circuit import Circuit
 from modpla.chip.errors import InputError
-from modpla.layout import cells
-from modpla.layout.design import Netlist, Pin
 from modpla.layout.floorplan.floor import Floor
 from modpla.layout.floorplan.sizing import Needs, Outline, plan_floor
+from modpla.layout.macro import Pin
 from modpla.layout.mapping import map_circuit
+from modpla.layout.netlist import Netlist
 from modpla.layout.place.drivers import with_drivers, without_drivers
 from modpla.layout.place.placer import Placement, Schedule, place
-from modpla.layout.route.bins import LI_USE, li_use
-from modpla.layout.route.grid import LARGEST_AREA, LONGEST_SIDE, plan_planes
+from modpla.layout.process import Process
+from modpla.layout.route.grid import LARGEST_AREA, LONGEST_SIDE
 from modpla.layout.route.router import Router, Routes
 
 # The placer's count of wires across and along, for each track that they turn out to need.
@@ -54,6 +54,7 @@ class _Candidate(NamedTuple):
 @dataclass(frozen=True)
 class Job:
     circuit: Circuit
+    process: Process
     wrap: Callable[[Netlist], Netlist]  # adds whatever lies between the circuit and the ports
     outline: Outline
     fixed_pins: Mapping[str, Pin]
@@ -68,8 +69,7 @@ class Job:
         routable = float(np.interp(np.log(floor.routed_area / 1e6), np.log(AREAS), ROUTABLE))
         routable *= 1 + 0.015 * np.log2(self.effort)
         slack = max(CALIBRATED / routable, 1)
-        lost_li = 0.3 * (LI_USE[0] - li_use(plan_planes(floor)))
-        needs = replace(needs, across=needs.across * (slack + lost_li), along=needs.along * slack)
+        needs = replace(needs, across=needs.across * slack, along=needs.along * slack)
         # Small circuits can afford to try more floors.
         tries = min(8000 * self.effort // len(placement.spots), 5 * self.effort**0.5)
         for _ in range(ROUTING_ATTEMPTS):
@@ -77,7 +77,7 @@ class Job:
             if not candidates:
                 break
             for placement, router in candidates:
-                self.progress(f"routing {_size(placement.floor)}")
+                self.progress(f"routing {placement.floor}")
                 if routes := router.finish(self.effort):
                     return Fit(placement, routes)
             routable = min(routable, max(router.fullness)) / 1.04
@@ -89,7 +89,7 @@ class Job:
     def _arrange(self) -> Placement:
         """Finds each cell's neighbourhood, and then gives the lines their drivers."""
         self.progress("placing")
-        netlist = self._map(cells.MOST_LITERALS)
+        netlist = self._map(self.process.library.longest_strip)
         bare = self._needs(netlist)
         draft = self._anneal(netlist, self._floor(bare), Schedule(0.2, 0.01, 200), False)
         wired, packed = (plan_floor(n, Outline()).area for n in (self._needs(netlist, draft), bare))
@@ -150,7 +150,7 @@ class Job:
         return found, needs
 
     def _map(self, longest_strip: int) -> Netlist:
-        return self.wrap(map_circuit(self.circuit, longest_strip))
+        return self.wrap(map_circuit(self.circuit, self.process, longest_strip))
 
     def _needs(self, netlist: Netlist, like: Placement | None = None, share: float = 1) -> Needs:
         needs = Needs.of(netlist, len({*netlist.inputs, *netlist.outputs} - self.fixed_pins.keys()))
@@ -166,10 +166,10 @@ class Job:
     def _floor(self, needs: Needs) -> Floor:
         floor = plan_floor(needs, self.outline)
         if not self._holds(floor):
-            raise self._misfit(f"its cells alone need {_size(floor)}")
+            raise self._misfit(f"its cells alone need {floor}")
         if max(floor.width, floor.height) > LONGEST_SIDE or floor.routed_area > LARGEST_AREA:
             raise InputError(
-                f"{self.circuit.name} needs {_size(floor)}, over the limit of "
+                f"{self.circuit.name} needs {floor}, over the limit of "
                 f"{LONGEST_SIDE // 1000} µm a side and {LARGEST_AREA / 1e12:g} mm²"
             )
         return floor
@@ -182,15 +182,9 @@ class Job:
         core, lines = without_drivers(netlist)
         spots = np.random.default_rng(0).random((len(core.instances), 2))
         merged = lines if merge else {}
-        return place(self.circuit, core, floor, spots, self.fixed_pins, schedule, merged)
+        return place(core, floor, spots, self.fixed_pins, schedule, merged)
 
     def _refine(self, start: Placement, floor: Floor, moves: int) -> Placement:
-        self.progress(f"placing on {_size(floor)}")
+        self.progress(f"placing on {floor}")
         schedule = Schedule(0.03, None, moves * self.effort)
-        return place(
-            start.circuit, start.netlist, floor, start.spots, self.fixed_pins, schedule, {}
-        )
-
-
-def _size(floor: Floor) -> str:
-    return f"{floor.width / 1000:.1f} by {floor.height / 1000:.1f} µm"
+        return place(start.netlist, floor, start.spots, self.fixed_pins, schedule, {})

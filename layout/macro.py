@@ -1,101 +1,63 @@
-"""From a circuit to a placed and routed macro."""
+"""A finished layout, of any style."""
 
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from modpla.chip.circuit import Circuit
-from modpla.chip.errors import InputError
-from modpla.layout import process
-from modpla.layout.cells import frame
-from modpla.layout.design import Box, Macro, Netlist, Pin, Wires
-from modpla.layout.fitting import Fit, Job
-from modpla.layout.floorplan.sizing import Outline
-from modpla.layout.floorplan.supply import power_grid, row_shapes
-from modpla.layout.route.grid import LONGEST_SIDE
-from modpla.layout.route.wires import Drawing
+from modpla.layout.geometry import Box, Layer
+from modpla.layout.netlist import Netlist
+from modpla.layout.process import Process
 
-Progress = Callable[[str], None]
-MOST_EFFORT = 100
-TILE_MARGINS = Box(1300, 1300, 1300, 1300)
-TILE_ROWS = 4  # at least, so that wires can fan out to the pins
+
+class Site(NamedTuple):
+    """Where an instance lies, and which way it is mirrored."""
+
+    box: Box
+    mirror_x: bool
+    mirror_y: bool
+
+    def point(self, x: Any, y: Any) -> tuple[Any, Any]:
+        """Where a point of the cell comes to lie, or arrays of points."""
+        box = self.box
+        return (
+            box.right - x if self.mirror_x else box.left + x,
+            box.top - y if self.mirror_y else box.bottom + y,
+        )
+
+    def placed(self, box: Box) -> Box:
+        (left, right), (bottom, top) = map(
+            sorted, zip(self.point(*box[:2]), self.point(*box[2:]), strict=True)
+        )
+        return Box(left, bottom, right, top)
+
+
+class Pin(NamedTuple):
+    name: str  # a supply has one Pin for each of its stripes
+    layer: Layer
+    box: Box
+
+
+class Wires(NamedTuple):
+    """One layer's rectangles, as rows of (left, bottom, right, top), and the net of each."""
+
+    boxes: NDArray[np.int32]
+    nets: NDArray[np.int32]  # indices into `Macro.nets`, or -1 for what conducts no net
 
 
 @dataclass(frozen=True)
-class LayoutOptions:
-    """`width` and `height` are in microns."""
-
-    effort: int = 1
-    width: float | None = None
-    height: float | None = None
-
-    def __post_init__(self) -> None:
-        if not 1 <= self.effort <= MOST_EFFORT:
-            raise InputError(f"the effort must be from 1 to {MOST_EFFORT}, but is {self.effort}")
-        for name, side in (("width", self.width), ("height", self.height)):
-            if side is not None and not 1 <= side <= LONGEST_SIDE // 1000:
-                raise InputError(
-                    f"the {name} must be from 1 to {LONGEST_SIDE // 1000} µm, but is {side:g}"
-                )
+class Macro:
+    circuit: Circuit
+    netlist: Netlist  # with every buffer that laying out added
+    width: int
+    height: int
+    sites: tuple[Site, ...]  # one for each instance
+    pins: tuple[Pin, ...]
+    nets: tuple[str, ...]
+    wires: dict[Layer, Wires]  # all that the top cell itself draws: routes, supplies and taps
 
     @property
-    def outline(self) -> Outline:
-        """The sides, rounded down to the manufacturing grid."""
-        width, height = (
-            None if side is None else round(side * 1000) // process.GRID * process.GRID
-            for side in (self.width, self.height)
-        )
-        return Outline(width, height)
-
-
-def lay_out(
-    circuit: Circuit, options: LayoutOptions | None = None, progress: Progress = lambda _: None
-) -> Macro:
-    """Raises InputError if the circuit does not fit the sides that `options` gives."""
-    options = options or LayoutOptions()
-    job = Job(circuit, lambda netlist: netlist, options.outline, {}, options.effort, progress)
-    return _assemble(job.fit(), {})
-
-
-def lay_out_tile(
-    circuit: Circuit,
-    wrap: Callable[[Netlist], Netlist],
-    size: tuple[int, int],
-    pins: Sequence[Pin],
-    progress: Progress = lambda _: None,
-) -> Macro:
-    """Lays out what `wrap` makes of the circuit's netlist, between pins that are given."""
-    fixed_pins = {pin.name: pin for pin in pins}
-    job = Job(circuit, wrap, Outline(*size, TILE_MARGINS, TILE_ROWS), fixed_pins, 1, progress)
-    return _assemble(job.fit(), fixed_pins)
-
-
-def _assemble(fit: Fit, fixed_pins: Mapping[str, Pin]) -> Macro:
-    placement, routes = fit
-    floor, sites = placement.floor, placement.sites
-    grid = power_grid(floor, fixed_pins.values())
-    netlist, drawing = routes.netlist, Drawing(routes, fixed_pins)
-    in_netlist = (net for instance in netlist.instances for net in instance.nets)
-    nets = dict.fromkeys([*routes.names, process.POWER, process.GROUND, *in_netlist, *fixed_pins])
-    number: dict[str | None, int] = {net: i for i, net in enumerate(nets)}
-    shapes = [*row_shapes(floor), *grid.shapes]
-    shapes += [(name, (layer, box)) for name, layer, box in fixed_pins.values()]
-    for x, y, net in drawing.diodes:
-        shapes += [(routes.names[net], shape) for shape in frame.diode(x, y)]
-    rows = defaultdict(list)
-    for name, (layer, box) in shapes:
-        rows[layer].append((*box, number.get(name, -1)))
-    wires = {}
-    for layer in process.LAYERS:
-        table = np.vstack([np.reshape(rows[layer], (-1, 5)), *drawing.boxes[layer]]).astype(
-            np.int32
-        )
-        if len(table):
-            wires[layer] = Wires(table[:, :4], table[:, 4])
-    signal_pins = {pin.name: pin for pin in (*drawing.pins, *fixed_pins.values())}
-    pins = (*(signal_pins[port] for port in (*netlist.inputs, *netlist.outputs)), *grid.pins)
-    return Macro(
-        placement.circuit, netlist, floor.width, floor.height, sites, pins, tuple(nets), wires
-    )
+    def process(self) -> Process:
+        return self.netlist.process

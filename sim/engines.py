@@ -80,7 +80,7 @@ def _spice(network: Network, vectors: Vectors) -> NDArray[Any]:
 def _extracted(network: Network) -> "Extracted":
     """The transistors of the macro, as read back from its GDS file."""
     from modpla.chip.synthesis import synthesise
-    from modpla.layout.macro import LayoutOptions, lay_out
+    from modpla.layout.compact import LayoutOptions, lay_out
     from modpla.layout.verify.extract import extract
     from modpla.layout.views.gds import write_gds
 

@@ -9,6 +9,8 @@ from typing import Self
 from modpla.chip.errors import InputError
 from modpla.chip.network import Network
 from modpla.chip.network_file import load_network
+from modpla.layout.process import Process
+from modpla.layout.process.catalogue import DEFAULT_PROCESS
 from modpla.tools.output import remove_written, sha256
 
 NETWORK = "network.json"  # not NAME.json, since a network may be called "report"
@@ -25,6 +27,7 @@ SIGNOFF, SIGNOFF_SUMMARY = "signoff", "signoff.json"  # a sub-folder, and the ve
 class BuildFolder:
     path: Path
     network: Network
+    process: Process = DEFAULT_PROCESS
 
     @classmethod
     def open(cls, path: str | Path) -> Self:

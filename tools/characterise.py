@@ -14,22 +14,20 @@ import click
 import numpy as np
 
 from modpla.chip.circuit import Region
-from modpla.layout.cells import library
-from modpla.layout.design import Instance, Netlist, Transistor
-from modpla.layout.process import GATE_LENGTH, GATE_WIDTH, GROUND, POWER
+from modpla.layout.cells import GROUND, POWER, Transistor
+from modpla.layout.netlist import Instance, Netlist
+from modpla.layout.process import Process
+from modpla.layout.process.catalogue import DEFAULT_PROCESS, PROCESSES
+from modpla.layout.process.corners import Corner
 from modpla.layout.timing import table
 from modpla.layout.timing.stages import EVALUATE, KEEPER, LITERAL, OUTPUT, Shape, read_stages
-from modpla.layout.timing.table import CORNERS, FALL, LOADS, RISE, SLEWS, TYPICAL, Corner
+from modpla.layout.timing.table import FALL, LOADS, RISE, SLEWS
 from modpla.layout.verify.transistors import flatten
 from modpla.sim.spice.ngspice import Drive
 from modpla.sim.spice.samples import Sample, run_samples, sensitised
 
 NOMINAL_SLEW, NOMINAL_LOAD = SLEWS[1], LOADS[1]
 LONGEST_EDGE = 15.0  # ns that the weakest stage takes to move the heaviest load
-INVERTER = (
-    Transistor(False, OUTPUT, "a", GROUND, GATE_WIDTH, GATE_LENGTH),
-    Transistor(True, OUTPUT, "a", POWER, GATE_WIDTH, GATE_LENGTH),
-)
 
 
 class Trial(NamedTuple):
@@ -41,20 +39,27 @@ class Trial(NamedTuple):
     sides: str
 
 
-def library_shapes() -> list[Shape]:
+def library_shapes(process: Process) -> list[Shape]:
     shapes = set()
-    for cell in library():
+    for cell in process.library:
         instance = Instance(cell, cell.pins, Region.ADDERS)
-        chip = flatten(Netlist(cell.name, cell.inputs, cell.outputs, (instance,)))
+        chip = flatten(Netlist(cell.name, cell.inputs, cell.outputs, (instance,), process=process))
         shapes |= {stage.shape for stage in read_stages(chip)}
     return sorted(shapes, key=lambda shape: shape.name)
 
 
-def characterise_shapes(shapes: Sequence[Shape]) -> dict[str, Any]:
-    entries: dict[str, Any] = {shape.name: {"drive": _drive(shape), "arcs": {}} for shape in shapes}
+def characterise_shapes(process: Process, shapes: Sequence[Shape]) -> dict[str, Any]:
+    entries: dict[str, Any] = {
+        shape.name: {"drive": _drive(process, shape), "arcs": {}} for shape in shapes
+    }
     for edge in (FALL, RISE):
-        trials = _slowest_trials([trial for shape in shapes for trial in _trials(shape, edge)])
-        results = [[_time(trials, corner, slew, LOADS) for slew in SLEWS] for corner in CORNERS]
+        trials = _slowest_trials(
+            process, [trial for shape in shapes for trial in _trials(shape, edge)]
+        )
+        results = [
+            [_time(process, trials, corner, slew, LOADS) for slew in SLEWS]
+            for corner in process.corners.timed
+        ]
         for trial, (delay, slew) in zip(
             trials, np.transpose(results, (2, 4, 0, 1, 3)), strict=True
         ):
@@ -64,7 +69,7 @@ def characterise_shapes(shapes: Sequence[Shape]) -> dict[str, Any]:
     return entries
 
 
-def characterise_strip(shape: Shape) -> dict[str, Any]:
+def characterise_strip(process: Process, shape: Shape) -> dict[str, Any]:
     """The currents, in µA, that decide whether a strip discharges and whether it holds."""
     down = [t for t in shape.transistors if not t.is_pmos]
     keeper = [t for t in shape.transistors if t.gate == KEEPER]
@@ -75,11 +80,13 @@ def characterise_strip(shape: Shape) -> dict[str, Any]:
         samples += [Sample(down, {EVALUATE: POWER, LITERAL: f"gate{v}"}) for v in volts]
         drives = {f"gate{v}": Drive(v / corner.volts) for v in volts}
         drives |= {f"y{number}": Drive(level) for number in range(len(samples))}
-        waves, nets = run_samples(samples, drives, corner, 1.0)
+        waves, nets = run_samples(process, samples, drives, corner, 1.0)
         return [abs(waves.currents[nets[f"y{number}"]][-1]) for number in range(len(samples))]
 
-    keeping, pulling = currents(table.STRONG_KEEPER, 0.45, [table.STRONG_KEEPER.volts])
-    holding, *leaking = currents(table.LEAKY, 0.8, table.GATE_VOLTS)
+    keeping, pulling = currents(
+        process.corners.strong_keeper, 0.45, [process.corners.strong_keeper.volts]
+    )
+    holding, *leaking = currents(process.corners.leaky, 0.8, table.GATE_VOLTS)
     return {
         "keeper_ratio": _rounded(pulling / keeping),
         "hold_current": _rounded(holding),
@@ -87,28 +94,35 @@ def characterise_strip(shape: Shape) -> dict[str, Any]:
     }
 
 
-def characterise_transistors() -> dict[str, Any]:
+def characterise_transistors(process: Process) -> dict[str, Any]:
     """Capacitance from the charge that an inverter's pins take, and the resistance of its NMOS."""
-    microns, gates, junctions = 2 * GATE_WIDTH / 1000, [], []
-    off = [t._replace(gate=t.source) for t in INVERTER]
-    for corner in CORNERS:
+    _, _, width, length = process.devices
+    inverter = [
+        Transistor(is_pmos, OUTPUT, "a", supply, width, length)
+        for is_pmos, supply in ((False, GROUND), (True, POWER))
+    ]
+    microns, gates, junctions = 2 * width / 1000, [], []
+    off = [t._replace(gate=t.source) for t in inverter]
+    for corner in process.corners.timed:
         drives = {name: Drive(0, [(1, 1)], NOMINAL_SLEW) for name in ("in", "y1")}
-        samples = [Sample(INVERTER, {"a": "in"}, NOMINAL_LOAD), Sample(off, {})]
-        waves, nets = run_samples(samples, drives, corner, 2.0)
+        samples = [Sample(inverter, {"a": "in"}, NOMINAL_LOAD), Sample(off, {})]
+        waves, nets = run_samples(process, samples, drives, corner, 2.0)
         gate, junction = (waves.charge(nets[name], 0, 2) / corner.volts for name in drives)
-        gates.append(gate / microns / (GATE_LENGTH / 1000))
+        gates.append(gate / microns / (length / 1000))
         junctions.append(junction / microns)
     volts = 0.3
-    drives = {"y0": Drive(volts / table.LEAKY.volts)}
-    waves, nets = run_samples([Sample(INVERTER, {"a": POWER})], drives, table.LEAKY, 1.0)
+    drives = {"y0": Drive(volts / process.corners.leaky.volts)}
+    waves, nets = run_samples(
+        process, [Sample(inverter, {"a": POWER})], drives, process.corners.leaky, 1.0
+    )
     ohms = 1e6 * volts / waves.currents[nets["y0"]][-1]
     return {"gate": _rounded(gates), "junction": _rounded(junctions), "low_ohms": _rounded(ohms)}
 
 
-def _drive(shape: Shape) -> float:
+def _drive(process: Process, shape: Shape) -> float:
     """How many of the smallest inverter a stage is worth. Stacks count as one."""
     width = sum(t.width for t in shape.transistors if not t.is_pmos)
-    return round(width / GATE_WIDTH, 2) if len(shape.inputs) == 1 else 1
+    return round(width / process.devices.gate_width, 2) if len(shape.inputs) == 1 else 1
 
 
 def _trials(shape: Shape, edge: int) -> Iterator[Trial]:
@@ -128,23 +142,25 @@ def _trials(shape: Shape, edge: int) -> Iterator[Trial]:
                 yield Trial(shape, letter, edge, "".join(sides))
 
 
-def _slowest_trials(trials: list[Trial]) -> list[Trial]:
+def _slowest_trials(process: Process, trials: list[Trial]) -> list[Trial]:
     """For each input of each stage, the levels of the others that delay it most."""
-    delays = _time(trials, TYPICAL, NOMINAL_SLEW, [NOMINAL_LOAD])[:, 0, 0]
+    delays = _time(process, trials, process.corners.typical, NOMINAL_SLEW, [NOMINAL_LOAD])[:, 0, 0]
     slowest = {trials[index][:2]: trials[index] for index in delays.argsort()}
     return sorted(slowest.values(), key=trials.index)
 
 
-def _time(trials: list[Trial], corner: Corner, slew: float, loads: Sequence[float]) -> np.ndarray:
+def _time(
+    process: Process, trials: list[Trial], corner: Corner, slew: float, loads: Sequence[float]
+) -> np.ndarray:
     """By trial and load, the delay and the slew of the output. All trials have the same edge."""
     samples = [
-        Sample(shape.transistors, sensitised(shape, sides, "in"), load * _drive(shape))
+        Sample(shape.transistors, sensitised(shape, sides, "in"), load * _drive(process, shape))
         for shape, _, _, sides in trials
         for load in loads
     ]
     edge, start = trials[0].edge, slew + 0.1
     drives = {"in": Drive(edge, [(start, 1 - edge)], slew)}
-    waves, nets = run_samples(samples, drives, corner, 2 * start + LONGEST_EDGE)
+    waves, nets = run_samples(process, samples, drives, corner, 2 * start + LONGEST_EDGE)
     low, middle, high = np.array(
         [
             [waves.crossings(nets[f"y{number}"], level)[-1] for number in range(len(samples))]
@@ -160,13 +176,17 @@ def _rounded(values: Any) -> Any:
 
 @click.command(help=__doc__)
 @click.option("--all", "everything", is_flag=True, help="Simulate every stage again.")
-def main(everything: bool) -> None:
-    shapes = library_shapes()
-    known = {} if everything else table.load_table()["shapes"]
+@click.option("--process", "name", type=click.Choice([*PROCESSES]), default=DEFAULT_PROCESS.name)
+def main(everything: bool, name: str) -> None:
+    process = PROCESSES[name]
+    shapes = library_shapes(process)
+    known = {} if everything else table.load_table(process)["shapes"]
     if missing := [shape for shape in shapes if shape.name not in known]:
-        known |= characterise_shapes(missing)
-    result = characterise_transistors() | {
-        "strips": {shape.name: characterise_strip(shape) for shape in shapes if shape.is_strip},
+        known |= characterise_shapes(process, missing)
+    result = characterise_transistors(process) | {
+        "strips": {
+            shape.name: characterise_strip(process, shape) for shape in shapes if shape.is_strip
+        },
         "shapes": {shape.name: known[shape.name] for shape in shapes},
     }
     # One line for each list of numbers, however deep.
@@ -175,7 +195,7 @@ def main(everything: bool) -> None:
         lambda match: "".join(match[0].split()),
         json.dumps(result, indent=1),
     )
-    table.TABLE_FILE.write_text(text + "\n", encoding="utf-8")
+    process.characterised.write_text(text + "\n", encoding="utf-8")
     click.echo(f"Simulated {len(missing)} of {len(shapes)} stages.")
 
 

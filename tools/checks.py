@@ -56,7 +56,7 @@ class Evidence:
 
     @cached_property
     def artwork(self) -> Artwork:
-        return Artwork(self.files.gds)
+        return Artwork(self.files.gds, self.files.process)
 
     @cached_property
     def extracted(self) -> Extracted:

@@ -10,7 +10,7 @@ from modpla.chip.network import Network
 from modpla.chip.network_file import save_network
 from modpla.chip.synthesis import synthesise
 from modpla.chip.theory.mask_file import load_as_network
-from modpla.layout.macro import LayoutOptions, lay_out
+from modpla.layout.compact import LayoutOptions, lay_out
 from modpla.layout.views import write_views
 from modpla.layout.views.gds import write_gds
 from modpla.layout.views.spice import write_spice

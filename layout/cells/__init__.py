@@ -1,64 +1,60 @@
-"""The library of leaf cells. Each is made once, so equal cells are the same object."""
+"""What the leaf cells of every process share: their description, frame and stick diagrams."""
 
-from functools import cache
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from modpla.chip.gates import GATE_KINDS, GateKind
-from modpla.layout.design import Cell
-from modpla.layout.process.sky130 import adder_cells, strip_cell
-from modpla.layout.process.sky130.gate_cells import static_gate, tie_high
-from modpla.layout.process.sky130.sticks import dual
+from modpla.layout.geometry import Layer, Shape
 
-MOST_LITERALS = 16  # in one strip
-INVERTER_FINGERS = (1, 2, 4, 8)
+POWER, GROUND = "VPWR", "VGND"
 
 
-@cache
-def strip(literals: int) -> Cell:
-    return strip_cell.strip(literals)
+class Transistor(NamedTuple):
+    is_pmos: bool
+    drain: str
+    gate: str
+    source: str
+    width: int
+    length: int
 
 
-@cache
-def inverter(fingers: int) -> Cell:
-    nets = ("y0" * fingers + "y")[-fingers - 1 :]
-    return static_gate("inv" if fingers == 1 else f"inv{fingers}", "a" * fingers, nets, nets)
+class Access(NamedTuple):
+    """Where a route may meet a pin: on the cell's own metal, or by adding a via on this layer."""
+
+    layer: Layer
+    x: int
+    y: int
 
 
-@cache
-def tie(high: bool) -> Cell:
-    return tie_high() if high else dual(tie_high(), "tie_low")
+class WellDiode(NamedTuple):
+    """An antenna diode that fits in a cell's idle n-well, and can be drawn for one input."""
+
+    pin: int
+    shapes: tuple[Shape, ...]
 
 
-@cache
-def _gates() -> dict[str, Cell]:
-    nor2 = static_gate("nor2", "ab", "y0y", "0-y", ["ab"])
-    nor3 = static_gate("nor3", "abc", "0y0y", "0--y", ["abc"])
-    nor4 = static_gate("nor4", "abcd", "y0y0y", "0---y", ["abcd"])
-    aoi21 = static_gate("aoi21", "abc", "y-0y", "m0my", ["ab"])
-    oai22 = static_gate("oai22", "abcd", "m0mym", "y-0-y", ["ab", "cd"])
-    xnor = adder_cells.xnor()
-    duals = {
-        "nand2": nor2,
-        "nand3": nor3,
-        "nand4": nor4,
-        "oai21": aoi21,
-        "aoi22": oai22,
-        "xor": xnor,
-    }
-    cells = [inverter(1), adder_cells.minority(), adder_cells.adder(), *duals.values()]
-    cells += [dual(cell, name) for name, cell in duals.items()]
-    return {cell.name: cell for cell in cells}
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """A leaf cell. Its transistors name its pins, its inner nets, `VPWR` and `VGND`."""
 
+    name: str
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    transistors: tuple[Transistor, ...]
+    columns: int
+    shapes: tuple[Shape, ...]  # without the rails, well and implants of its row
+    access: tuple[tuple[Access, ...], ...] = ()  # for each pin
 
-def gate_cell(kind: GateKind) -> Cell:
-    return _gates()[kind.name]
+    # Roles, for the placer and the router.
+    symmetric: tuple[tuple[int, ...], ...] = ()  # groups of inputs that may trade places
+    clocks: tuple[int, ...] = ()  # inputs that need sharp edges and little skew
+    drive: int = 1  # how many of the smallest inverter its output is worth
+    leaves_tracks: bool = False  # whether wires can run through it on its pins' layer
+    well_diodes: tuple[WellDiode, ...] = ()
 
+    @property
+    def pins(self) -> tuple[str, ...]:
+        return self.inputs + self.outputs
 
-def library() -> tuple[Cell, ...]:
-    """Every cell that a macro can hold."""
-    return (
-        *map(gate_cell, GATE_KINDS),
-        *map(inverter, INVERTER_FINGERS[1:]),
-        tie(False),
-        tie(True),
-        *map(strip, range(1, MOST_LITERALS + 1)),
-    )
+    def gate_area(self, pin: int) -> int:
+        """Of the transistors that a pin gates, in square nanometres."""
+        return sum(t.width * t.length for t in self.transistors if t.gate == self.pins[pin])

@@ -6,28 +6,41 @@ from itertools import pairwise
 
 import numpy as np
 
-from modpla.layout import process
-from modpla.layout.cells import frame
-from modpla.layout.cells.frame import HEIGHT, PITCH, TRACK_PITCH, TRACKS
-from modpla.layout.design import Box
+from modpla.layout.cells import GROUND, POWER
+from modpla.layout.cells.frame import Frame
+from modpla.layout.geometry import Box
+from modpla.layout.process import Process
 
-TAP_SPACING = 2 * process.TAP_REACH // PITCH - 1  # columns
 SEGMENTS_FED = 4  # the most that a rail runs from its strap
-TIGHT_MARGINS = Box(
-    frame.WELL_OVERHANG, frame.PAD_HEIGHT // 2, frame.WELL_OVERHANG, frame.PAD_HEIGHT // 2
-)
 
 
-def channel_height(tracks: int) -> int:
-    return 2 * TRACKS[0] + (tracks - 1) * TRACK_PITCH if tracks else 0
+def tight_margins(frame: Frame) -> Box:
+    """Just enough for the wells' ends and the outer rails."""
+    sideways, upright = frame.well.overhang, frame.pad.height // 2
+    return Box(sideways, upright, sideways, upright)
+
+
+def channel_height(frame: Frame, tracks: int) -> int:
+    return 2 * frame.tracks[0] + (tracks - 1) * frame.track_pitch if tracks else 0
+
+
+def tap_columns(frame: Frame, columns: int) -> list[int]:
+    """Those that hold taps in every row: the first, the last and some between."""
+    segments = -(-(columns - 1) // frame.tap_columns)
+    return [(columns - 1) * i // segments for i in range(segments + 1)]
 
 
 @dataclass(frozen=True)
 class Floor:
+    process: Process
     columns: int
     rows: int
+    margins: Box
     channels: tuple[int, ...] = ()  # the tracks above each row, as far as there are any
-    margins: Box = TIGHT_MARGINS
+
+    @property
+    def frame(self) -> Frame:
+        return self.process.frame
 
     @property
     def width(self) -> int:
@@ -35,7 +48,7 @@ class Floor:
 
     @property
     def height(self) -> int:
-        return self.row_bottoms[-1] + HEIGHT + self.margins.top
+        return self.row_bottoms[-1] + self.frame.height + self.margins.top
 
     @property
     def area(self) -> int:
@@ -46,20 +59,24 @@ class Floor:
         """Without the margin under the rows."""
         return self.width * (self.height - self.margins.bottom)
 
+    def __str__(self) -> str:
+        return f"{self.width / 1000:.1f} by {self.height / 1000:.1f} µm"
+
     def x(self, column: int) -> int:
-        return self.margins.left + column * PITCH
+        return self.margins.left + column * self.frame.pitch
 
     @cached_property
     def row_bottoms(self) -> list[int]:
         bottoms = [self.margins.bottom]
         for row in range(1, self.rows):
-            bottoms.append(bottoms[-1] + HEIGHT + channel_height(self._tracks_under(row)))
+            channel = channel_height(self.frame, self._tracks_under(row))
+            bottoms.append(bottoms[-1] + self.frame.height + channel)
         return bottoms
 
     @cached_property
     def channel_tracks(self) -> list[int]:
         return sorted(
-            bottom - TRACKS[0] - track * TRACK_PITCH
+            bottom - self.frame.tracks[0] - track * self.frame.track_pitch
             for row, bottom in enumerate(self.row_bottoms)
             for track in range(self._tracks_under(row))
         )
@@ -67,29 +84,26 @@ class Floor:
     def _tracks_under(self, row: int) -> int:
         return self.channels[row - 1] if 0 < row <= len(self.channels) else 0
 
+    def row_edges(self, row: int) -> dict[str, int]:
+        """The height of the rail of each supply."""
+        edges = self.row_bottoms[row], self.row_bottoms[row] + self.frame.height
+        return {GROUND: edges[row % 2], POWER: edges[1 - row % 2]}
+
     @cached_property
     def rails(self) -> dict[int, str]:
         """The supply at each rail's height."""
-        supplies = (process.GROUND, process.POWER)
-        return {
-            bottom + edge * HEIGHT: supplies[(row + edge) % 2]
-            for row, bottom in enumerate(self.row_bottoms)
-            for edge in (0, 1)
-        }
+        return {y: supply for row in range(self.rows) for supply, y in self.row_edges(row).items()}
 
     @cached_property
     def taps(self) -> list[int]:
-        """The columns that hold taps in every row: the first, the last and some between."""
-        segments = -(-(self.columns - 1) // TAP_SPACING)
-        return [(self.columns - 1) * i // segments for i in range(segments + 1)]
+        return tap_columns(self.frame, self.columns)
 
     @cached_property
     def straps(self) -> dict[int, str]:
         """The tap columns that a supply runs over, VGND and VPWR in turn."""
         segments = len(self.taps) - 1
         spans = -(-segments // SEGMENTS_FED)
-        supplies = (process.GROUND, process.POWER)
-        return {self.taps[segments * i // spans]: supplies[i % 2] for i in range(spans + 1)}
+        return {self.taps[segments * i // spans]: (GROUND, POWER)[i % 2] for i in range(spans + 1)}
 
     @property
     def segments(self) -> list[tuple[int, int]]:
@@ -103,10 +117,9 @@ class Floor:
 
     @property
     def row_centres(self) -> np.ndarray:
-        return np.array(self.row_bottoms) + HEIGHT // 2
+        return np.array(self.row_bottoms) + self.frame.height // 2
 
     def in_row(self, row: int, column: int, box: Box) -> Box:
         """Moves a box from the frame of a cell to its place."""
-        return (frame.upside_down(box) if row % 2 else box).moved(
-            self.x(column), self.row_bottoms[row]
-        )
+        upright = self.frame.upside_down(box) if row % 2 else box
+        return upright.moved(self.x(column), self.row_bottoms[row])

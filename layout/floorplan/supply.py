@@ -1,72 +1,106 @@
 """What the rows need apart from their cells: wells, implants, taps and the power grid.
 
-Met4 stripes are the pins. Each feeds a met2 strap under it, and the strap feeds the rails.
+Stripes on the top layer are the supplies' pins. Each feeds a strap under it, and the strap feeds
+the rails. Every joint has at least two vias.
 """
 
 from collections.abc import Iterable, Iterator
+from math import ceil
 from typing import NamedTuple
 
-from modpla.layout import process
-from modpla.layout.cells import frame
-from modpla.layout.cells.frame import PITCH, Shape, centred, cut
-from modpla.layout.design import Box, Pin
+from modpla.layout.cells import GROUND
 from modpla.layout.floorplan.floor import Floor
-from modpla.layout.route.grid import THICK_PITCH, THICK_WIDTH, thick_tracks
+from modpla.layout.geometry import Box, Shape, centred, cut
+from modpla.layout.macro import Pin
+from modpla.layout.process.stack import Via
 
-STRIPE_WIDTH = 1200  # takes a via from met5, and suits Tiny Tapeout
-STRAP_WIDTH = 560
-PIN_APPROACH = 2000
+PIN_APPROACH = 2000  # between a stripe and the pins above it
 FEED_SPACING = 20_000  # between the via stacks from a stripe to its strap
+LEAST_VIAS = 2
 
 
 class PowerGrid(NamedTuple):
     pins: list[Pin]
     shapes: list[tuple[str, Shape]]  # above the rails, each with its supply
 
-    @property
-    def obstacles(self) -> list[Shape]:
-        return [shape for _, shape in self.shapes if shape[0] in process.CONDUCTORS]
-
 
 def row_shapes(floor: Floor) -> Iterator[tuple[str | None, Shape]]:
     """Each with its supply, if it carries one."""
+    frame = floor.frame
     for y, supply in floor.rails.items():
         yield from ((supply, shape) for shape in frame.rail(floor.x(0), floor.x(floor.columns), y))
-    shapes = [frame.well(0, floor.columns * PITCH)]
-    shapes += [
-        (layer, box.moved(tap * PITCH, 0)) for tap in floor.taps for layer, box in frame.taps()
-    ]
+    well_layer, well = frame.well.drawn(0, floor.columns * frame.pitch)
+    shapes = [(well_layer, well)]
+    for tap in floor.taps:
+        shapes += [(layer, box.moved(tap * frame.pitch, 0)) for layer, box in frame.tap]
     for start, end in floor.segments:
-        shapes += frame.implants(start * PITCH, end * PITCH)
+        shapes += [band.drawn(start * frame.pitch, end * frame.pitch) for band in frame.implants]
     for row in range(floor.rows):
         yield from ((None, (layer, floor.in_row(row, 0, box))) for layer, box in shapes)
-    for lower, upper in zip(floor.row_bottoms[::2], floor.row_bottoms[1::2], strict=False):
-        well = shapes[0][1].moved(floor.x(0), lower)
-        yield None, (process.NWELL, well._replace(top=upper + frame.HEIGHT - frame.NWELL_BOTTOM))
+    # The wells of two rows that face each other are one, also across a channel.
+    for row in range(0, floor.rows - 1, 2):
+        top = floor.in_row(row + 1, 0, well).top
+        yield None, (well_layer, floor.in_row(row, 0, well)._replace(top=top))
 
 
-def power_grid(floor: Floor, top_pins: Iterable[Pin]) -> PowerGrid:
-    """The stripes stop short of the pins that lie on met4 along the top."""
-    grid = PowerGrid([], [])
-    stripe_top = min((pin.box.bottom - PIN_APPROACH for pin in top_pins), default=floor.height)
-    bottom, top = min(floor.rails), max(floor.rails)
-    tracks = thick_tracks(bottom, min(top, stripe_top)).tolist()
-    feeds = max(1, len(tracks) * THICK_PITCH // FEED_SPACING)
+def power_grid(floor: Floor, fixed_pins: Iterable[Pin]) -> PowerGrid:
+    """The stripes stop short of any fixed pins, which lie along the top."""
+    stack, grid = floor.process.stack, PowerGrid([], [])
+    top = min((pin.box.bottom - PIN_APPROACH for pin in fixed_pins), default=floor.height)
+    overhang = floor.frame.pad.height // 2
     for column, supply in floor.straps.items():
-        x, half = floor.x(column) + PITCH // 2, STRIPE_WIDTH // 2
-        stripe_x = min(max(x, half), floor.width - half)
-        grid.pins.append(
-            Pin(supply, process.MET4, Box(stripe_x - half, 0, stripe_x + half, stripe_top))
+        x, half = floor.x(column) + floor.frame.pitch // 2, stack.stripe_width // 2
+        middle = min(max(x, half), floor.width - half)
+        stripe = Box(middle - half, 0, middle + half, top)
+        left, right = x - stack.strap_width // 2, x + stack.strap_width // 2
+        strap = Box(
+            max(left, 0),
+            min(floor.rails) - overhang,
+            min(right, floor.width),
+            max(floor.rails) + overhang,
         )
-        strap = centred(x, (bottom + top) // 2, STRAP_WIDTH, top - bottom + frame.PAD_HEIGHT)
-        shapes = [(process.MET4, grid.pins[-1].box), (process.MET2, strap)]
-        for y in (y for y, rail in floor.rails.items() if rail == supply):
-            pad = centred(x, y, frame.PAD_WIDTH, frame.PAD_HEIGHT)
-            shapes += [(process.MET1, pad), cut(process.VIA1, x, y)]
-        for feed in range(feeds):
-            y = tracks[(2 * feed + 1) * len(tracks) // (2 * feeds)]
-            landing = centred(stripe_x, y, 1000, THICK_WIDTH)
-            shapes += [cut(process.VIA2, x, y), (process.MET3, landing)]
-            shapes += [cut(process.VIA3, stripe_x + side * 200, y) for side in (-1, 1)]
-        grid.shapes.extend((supply, shape) for shape in shapes)
+        grid.pins.append(Pin(supply, stack[stack.top_level].layer, stripe))
+        shapes = [(stack[stack.top_level].layer, stripe), (stack[stack.column_level].layer, strap)]
+        shapes += [*_rail_joints(floor, supply, x), *_feeds(floor, strap, stripe)]
+        grid.shapes.extend((supply, shape) for shape in dict.fromkeys(shapes))
     return grid
+
+
+def _rail_joints(floor: Floor, supply: str, x: int) -> Iterator[Shape]:
+    """A via on each rail, and one beside it in each of its rows."""
+    stack = floor.process.stack
+    layer, via = stack[stack.pin_level].layer, stack.vias[stack.pin_level].cut
+    step, pad = via.width + via.space, floor.frame.pad
+    for row in range(floor.rows):
+        y = floor.row_edges(row)[supply]
+        inner = y + step if (supply == GROUND) == (row % 2 == 0) else y - step
+        low, high = sorted((y, inner))
+        yield from (cut(via, x, y), cut(via, x, inner))
+        yield layer, centred(x, (low + high) // 2, pad.width, pad.height + step)
+
+
+def _feeds(floor: Floor, strap: Box, stripe: Box) -> Iterator[Shape]:
+    """Landings between a strap and its stripe, on the tracks of the layer that lies between."""
+    stack = floor.process.stack
+    between = stack[stack.side_level]
+    lower, upper = stack.vias[stack.column_level :]
+    tracks = between.even_tracks(min(floor.rails), min(max(floor.rails), stripe.top)).tolist()
+    down, up = _via_row(lower, strap), _via_row(upper, stripe)
+    landing = min(strap.left, stripe.left), max(strap.right, stripe.right)
+    feeds = max(1, round(len(tracks) * between.pitch / FEED_SPACING))
+    for feed in range(feeds):
+        first = (2 * feed + 1) * len(tracks) // (2 * feeds)
+        count = ceil(LEAST_VIAS / min(len(down), len(up)))
+        for y in tracks[max(first + 1 - count, 0) : first + 1]:
+            half = between.width // 2
+            yield between.layer, Box(landing[0], y - half, landing[1], y + half)
+            yield from (cut(lower.cut, x, y) for x in down)
+            yield from (cut(upper.cut, x, y) for x in up)
+
+
+def _via_row(via: Via, within: Box) -> list[int]:
+    """The middles of as many vias as fit side by side."""
+    step, pad = via.cut.width + via.cut.space, max(via.lower_pad.width, via.upper_pad.width)
+    count = (within.right - within.left - pad) // step + 1
+    first = (within.left + within.right - (count - 1) * step) // 2
+    return [first + i * step for i in range(count)]

@@ -15,18 +15,12 @@ from modpla.chip.tile.pinout import (
     OUTPUT_PINS,
     Pinout,
 )
-from modpla.layout import cells
-from modpla.layout.design import Box, Cell, Instance, Netlist, Pin
-from modpla.layout.process import MET4
-
-# Width by the number of tiles across, and height by the number up.
-WIDTHS = {1: 161_000, 2: 334_880, 3: 508_760, 4: 682_640, 5: 856_520, 6: 1_030_400, 8: 1_378_160}
-HEIGHTS = {1: 111_520, 2: 225_760, 4: 511_360}
-TILES = {
-    name: (WIDTHS[int(name[0])], HEIGHTS[int(name[2])])
-    for name in "1x1 1x2 2x2 3x2 4x2 6x2 3x4 8x2 4x4 5x4 6x4 8x4".split()  # noqa: SIM905
-}
-FIRST_PIN_X, PIN_PITCH, PIN_WIDTH, PIN_HEIGHT = 146_740, 2760, 300, 1000
+from modpla.layout.cells import Cell
+from modpla.layout.cells.library import Library
+from modpla.layout.geometry import Box
+from modpla.layout.macro import Pin
+from modpla.layout.netlist import Instance, Netlist
+from modpla.layout.process import Process
 
 NANDS = (gates.INV, gates.NAND2, gates.NAND3, gates.NAND4)
 NORS = (gates.INV, gates.NOR2, gates.NOR3)
@@ -34,18 +28,19 @@ GROUP = 3  # address bits decoded together
 OUTPUT_FINGERS = 4
 
 
-def tile_pins(height: int) -> tuple[Pin, ...]:
-    """The 43 signal pins, which run leftwards along the top edge of every size of tile."""
-    pins = []
+def tile_pins(process: Process, height: int) -> tuple[Pin, ...]:
+    """The 43 signal pins of a tile of any width."""
+    template, pins = process.tiles, []
+    width, depth = template.pin_size
     for place, name in enumerate([*CONTROL_PINS, *INPUT_PINS, *OUTPUT_PINS]):
-        left = FIRST_PIN_X - place * PIN_PITCH - PIN_WIDTH // 2
-        pins.append(Pin(name, MET4, Box(left, height - PIN_HEIGHT, left + PIN_WIDTH, height)))
+        left = template.first_pin_x - place * template.pin_pitch - width // 2
+        pins.append(Pin(name, template.pin_layer, Box(left, height - depth, left + width, height)))
     return tuple(pins)
 
 
 def wrap(macro: Netlist, pinout: Pinout, name: str) -> Netlist:
     """The macro's instances and those that join them to a tile's ports, with the drivers last."""
-    logic = _Logic()
+    logic = _Logic(macro.process.library)
     sources = _latches(logic, pinout) if pinout.is_loaded else INPUT_PINS.__getitem__
     renamed = {f"x[{index}]": sources(slot) for index, slot in pinout.slot_of.items()}
     _drive_outputs(logic, pinout)
@@ -54,11 +49,14 @@ def wrap(macro: Netlist, pinout: Pinout, name: str) -> Netlist:
     ]
     ports = (*CONTROL_PINS, *INPUT_PINS), (*OUTPUT_PINS,)
     instances = sorted([*core, *logic.instances], key=lambda i: i.region == Region.DRIVERS)
-    return Netlist(name, *ports, tuple(instances), macro.swaps, tuple(logic.stored))
+    return Netlist(
+        name, *ports, tuple(instances), macro.swaps, tuple(logic.stored), process=macro.process
+    )
 
 
 @dataclass
 class _Logic:
+    library: Library
     instances: list[Instance] = field(default_factory=list)
     stored: list[str] = field(default_factory=list)  # the nets inside latches
     outputs: dict[tuple[GateKind | str, ...], str] = field(default_factory=dict)
@@ -70,7 +68,9 @@ class _Logic:
         """The output of such a gate, which is added unless it is there already."""
         if (kind, *inputs) not in self.outputs:
             self.outputs[kind, *inputs] = f"loader{len(self.instances)}"
-            self.place(cells.gate_cell(kind), *inputs, self.outputs[kind, *inputs], region=region)
+            self.place(
+                self.library.gates[kind.name], *inputs, self.outputs[kind, *inputs], region=region
+            )
         return self.outputs[kind, *inputs]
 
     def inverse(self, net: str) -> str:
@@ -111,8 +111,8 @@ def _latches(logic: _Logic, pinout: Pinout) -> Callable[[int], str]:
         address, bit = divmod(slot, BYTE)
         enable = logic.driven_all_of(["clk", *logic.address_is(address, pinout.write_bits)])
         high, low, data = f"stored{slot}", f"stored{slot}_n", DATA_PINS[bit]
-        logic.place(cells.gate_cell(gates.AOI21), data, enable, high, low)
-        logic.place(cells.gate_cell(gates.AOI21), logic.inverse(data), enable, low, high)
+        logic.place(logic.library.gates[gates.AOI21.name], data, enable, high, low)
+        logic.place(logic.library.gates[gates.AOI21.name], logic.inverse(data), enable, low, high)
         logic.stored += [high, low]
         # The inverter keeps crosstalk on a long input line away from the stored bit.
         return logic.inverse(low)
@@ -137,8 +137,8 @@ def _drive_outputs(logic: _Logic, pinout: Pinout) -> None:
         ]
         if factors:
             is_low = logic.all_of([logic.gate(NANDS[len(nets) - 1], *nets) for nets in factors])
-            logic.place(cells.inverter(OUTPUT_FINGERS), is_low, pin)
+            logic.place(logic.library.inverters[OUTPUT_FINGERS], is_low, pin)
         else:
-            logic.place(cells.tie(False), pin)
+            logic.place(logic.library.ties[False], pin)
     for bit, pin in enumerate(OUTPUT_PINS[-BYTE:]):
-        logic.place(cells.tie(bit in pinout.driven_uio), pin)
+        logic.place(logic.library.ties[bit in pinout.driven_uio], pin)

@@ -2,15 +2,16 @@
 
 from modpla.chip.circuit import HIGH, LOW, Circuit, Region
 from modpla.chip.network import Literal
-from modpla.layout import cells
-from modpla.layout.design import Instance, Netlist
 from modpla.layout.mapping.plane import plan_strips
+from modpla.layout.netlist import Instance, Netlist
+from modpla.layout.process import Process
 
 CLOCK = "clk"
 
 
-def map_circuit(circuit: Circuit, longest_strip: int = cells.MOST_LITERALS) -> Netlist:
+def map_circuit(circuit: Circuit, process: Process, longest_strip: int | None = None) -> Netlist:
     """The circuit's gates come first, in order. A line has one inverter, whatever its load."""
+    library = process.library
     inputs = tuple(f"x[{i}]" for i in range(circuit.input_count))
     outputs = tuple(f"y[{j}]" for j in range(len(circuit.y)))
     port_of = dict(zip(reversed(circuit.y), reversed(outputs), strict=True))
@@ -30,11 +31,13 @@ def map_circuit(circuit: Circuit, longest_strip: int = cells.MOST_LITERALS) -> N
         return line if source.inverted else complement(line)
 
     instances = [
-        Instance(cells.gate_cell(kind), tuple(map(net, (*ins, *outs))), region)
+        Instance(library.gates[kind.name], tuple(map(net, (*ins, *outs))), region)
         for kind, ins, outs, region in circuit.gates
     ]
     swaps: list[tuple[tuple[int, int], ...]] = [*circuit.swaps]
-    for strips in plan_strips(circuit, longest_strip):
+    for strips in plan_strips(
+        circuit, longest_strip or library.longest_strip, library.longest_strip
+    ):
         if len(strips) > 1:
             numbered = enumerate(strips, len(instances))
             swaps.append(
@@ -42,12 +45,16 @@ def map_circuit(circuit: Circuit, longest_strip: int = cells.MOST_LITERALS) -> N
             )
         for strip in strips:
             nets = (*map(against, strip.inputs), complement(CLOCK), net(strip.miss))
-            instances.append(Instance(cells.strip(len(strip.inputs)), nets, Region.PLANE))
+            instances.append(Instance(library.strips[len(strip.inputs)], nets, Region.PLANE))
     for port, signal in zip(outputs, circuit.y, strict=True):
         if signal in (LOW, HIGH):
-            instances.append(Instance(cells.tie(signal == HIGH), (port,), Region.READOUT))
+            instances.append(Instance(library.ties[signal == HIGH], (port,), Region.READOUT))
         elif port != net(signal):
             nets = (complement(net(signal)), port)
-            instances.append(Instance(cells.inverter(1), nets, Region.READOUT))
-    instances += [Instance(cells.inverter(1), pair, Region.DRIVERS) for pair in complements.items()]
-    return Netlist(circuit.name, (*inputs, CLOCK), outputs, tuple(instances), tuple(swaps))
+            instances.append(Instance(library.inverters[1], nets, Region.READOUT))
+    instances += [
+        Instance(library.inverters[1], pair, Region.DRIVERS) for pair in complements.items()
+    ]
+    return Netlist(
+        circuit.name, (*inputs, CLOCK), outputs, tuple(instances), tuple(swaps), process=process
+    )

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from modpla.chip.circuit import Circuit
 from modpla.chip.network import Literal
-from modpla.layout.cells import MOST_LITERALS
 
 DEEPEST_REUSE = 4  # strips in series, each worth about half a nanosecond
+LONGEST_REUSER = 16  # literals; the search for a term within it takes their square
 
 
 class Strip(NamedTuple):
@@ -22,8 +22,11 @@ class Strip(NamedTuple):
     own_inputs: int  # how many of them do not come from strips of the same term
 
 
-def plan_strips(circuit: Circuit, longest: int = MOST_LITERALS) -> list[list[Strip]]:
-    """The strips of each row. Signals from `circuit.signal_count` on join the strips of one row."""
+def plan_strips(circuit: Circuit, longest: int, most_inputs: int) -> list[list[Strip]]:
+    """The strips of each row. Signals from `circuit.signal_count` on join the strips of one row.
+
+    A strip takes at most `longest` literals. With those of other strips, it has `most_inputs`.
+    """
     rows: list[list[Strip]] = []
     reusable: dict[frozenset[Literal], int] = {}
     depth: dict[int, int] = {}
@@ -38,17 +41,17 @@ def plan_strips(circuit: Circuit, longest: int = MOST_LITERALS) -> list[list[Str
             uses[reusable[factor]] += 1
             depth[row.miss] += depth[reusable[factor]]
             inputs = [reusable[factor], *sorted(literals - factor)]
-        rows.append(_split(inputs, row.miss, longest, spare))
+        rows.append(_split(inputs, row.miss, longest, most_inputs, spare))
         if len(literals) > 1 and depth[row.miss] < DEEPEST_REUSE:
             reusable[literals] = row.miss
     return rows
 
 
 def _split(
-    inputs: list[Literal | int], miss: int, longest: int, spare: Iterator[int]
+    inputs: list[Literal | int], miss: int, longest: int, most_inputs: int, spare: Iterator[int]
 ) -> list[Strip]:
     """A binary tree of strips that share out the inputs evenly. Strip i feeds strip i // 2."""
-    strips = 1 if len(inputs) <= longest else -(-len(inputs) // min(longest, MOST_LITERALS - 2))
+    strips = 1 if len(inputs) <= longest else -(-len(inputs) // min(longest, most_inputs - 2))
     misses = [miss, *islice(spare, strips - 1)]
     return [
         Strip(
@@ -64,7 +67,7 @@ def _factors(
     literals: frozenset[Literal], reusable: dict[frozenset[Literal], int]
 ) -> list[frozenset[Literal]]:
     """The longest reusable terms that lack only one or two of these literals."""
-    if len(literals) > MOST_LITERALS:
+    if len(literals) > LONGEST_REUSER:
         return []
     for lacking in (1, 2):
         rests = (literals.difference(some) for some in combinations(sorted(literals), lacking))

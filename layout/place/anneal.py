@@ -9,22 +9,20 @@ from typing import NamedTuple
 import numpy as np
 
 from modpla.layout.compiled import inlined, kernel, tight
-from modpla.layout.floorplan.floor import TAP_SPACING
 from modpla.layout.place.tours import UNDO, move_stop, undo_moves
 
-# `share` is the wire length that a cell answers for, on which congestion levies its toll.
+# `share` is the wire length that a cell answers for, and pays for where wires are congested.
 CELL = np.dtype(
     [(name, "i4") for name in ("width", "column", "segment", "mirrored", "first_pin", "end_pin")]
     + [("share", "f4")]
 )
 # `offset` counts columns from the cell's left edge. A pin of an ignored net has no stop.
-PIN = np.dtype([(name, "i4") for name in ("cell", "offset", "stop", "signal", "net")])
+PIN = np.dtype([(name, "i4") for name in ("cell", "offset", "stop", "net")])
 # `pressure` is the price of a column in the segment, which rises while the segment is full.
 SEGMENT = np.dtype(
     [(name, "i4") for name in ("start", "end", "row", "count", "fill")] + [("pressure", "f4")]
 )
 SWAP = np.dtype([(name, "i4") for name in ("pin", "start", "end")])  # a pin and its group
-MOST_MEMBERS = TAP_SPACING
 _RELOCATION = np.dtype([(name, "i4") for name in ("cell", "segment", "column")])
 
 
@@ -39,10 +37,12 @@ class State(NamedTuple):
     segment_of_column: np.ndarray  # within a row
     xs: np.ndarray  # of each column's left edge, and of the last one's right edge
     ys: np.ndarray  # of each row's centre, and of the top
-    toll: np.ndarray  # by row and column
+    congestion: np.ndarray  # the extra cost of a micron of wire, by row and column
 
 
-class Climate(NamedTuple):
+class Annealing(NamedTuple):
+    """The settings at one temperature."""
+
     temperature: float
     reach: float  # of a move
     stiffness: float  # how fast the price of a column rises as a segment fills
@@ -112,19 +112,19 @@ def _rearrange(
 
 
 @inlined
-def _filling_cost(segment: np.record, gain: int, climate: Climate) -> float:
+def _filling_cost(segment: np.record, gain: int, annealing: Annealing) -> float:
     """The change in an augmented Lagrangian of the segment's capacity."""
     excess = segment.fill - (segment.end - segment.start)
-    before = max(segment.pressure + climate.stiffness * (excess + climate.spare), 0)
-    after = max(segment.pressure + climate.stiffness * (excess + climate.spare + gain), 0)
+    before = max(segment.pressure + annealing.stiffness * (excess + annealing.spare), 0)
+    after = max(segment.pressure + annealing.stiffness * (excess + annealing.spare + gain), 0)
     overflow = max(excess + gain, 0) - max(excess, 0)
-    return (after**2 - before**2) / (2 * climate.stiffness) + climate.overflow_price * overflow
+    return (after**2 - before**2) / (2 * annealing.stiffness) + annealing.overflow_price * overflow
 
 
 @inlined
-def _toll(state: State, cell: int, segment: int, column: int) -> float:
-    centre = min(column + state.cells[cell].width // 2, state.toll.shape[1] - 1)
-    return state.cells[cell].share * state.toll[state.segments[segment].row, centre]
+def _congestion_cost(state: State, cell: int, segment: int, column: int) -> float:
+    centre = min(column + state.cells[cell].width // 2, state.congestion.shape[1] - 1)
+    return state.cells[cell].share * state.congestion[state.segments[segment].row, centre]
 
 
 @tight
@@ -135,13 +135,13 @@ def _relocate(
     cell: int,
     row: int,
     column: int,
-    climate: Climate,
+    annealing: Annealing,
     allowance: float,
 ) -> bool:
     """Moves a cell onto a column, mostly in exchange for the cell that lies there."""
     cells, segments = state.cells, state.segments
     home, width = np.int64(cells[cell].segment), cells[cell].width
-    target = row * (len(segments) // len(state.toll)) + state.segment_of_column[column]
+    target = row * (len(segments) // len(state.congestion)) + state.segment_of_column[column]
     other, at = -1, column - width // 2
     if target == home:
         end = _rearrange(state, plan, 0, home, cell, cell, at)
@@ -153,10 +153,10 @@ def _relocate(
                 if 0 <= column - cells[member].column < cells[member].width:
                     other, at = member, cells[member].column + (cells[member].width - width) // 2
         gain = width - (cells[other].width if other >= 0 else 0)
-        if other < 0 and segments[target].count == MOST_MEMBERS:
+        if other < 0 and segments[target].count == state.members.shape[1]:
             return False
-        allowance -= _filling_cost(segments[target], gain, climate)
-        allowance -= _filling_cost(segments[home], -gain, climate)
+        allowance -= _filling_cost(segments[target], gain, annealing)
+        allowance -= _filling_cost(segments[home], -gain, annealing)
         end = _rearrange(state, plan, 0, target, other, cell, at)
         end = _rearrange(state, plan, end, home, cell, other, cells[cell].column + gain // 2)
 
@@ -169,8 +169,8 @@ def _relocate(
             is_shoved = moved != cell and moved != other
             if is_shoved == shoved and (to != old.column or segment != old.segment):
                 change, entries = _move_cell(state, log, entries, moved, segment, to)
-                change += _toll(state, moved, segment, to)
-                allowance -= change - _toll(state, moved, old.segment, old.column)
+                change += _congestion_cost(state, moved, segment, to)
+                allowance -= change - _congestion_cost(state, moved, old.segment, old.column)
         if allowance < (0 if shoved else -1):
             undo_moves(state.stops, state.nets, log, entries)
             return False
@@ -197,10 +197,10 @@ def _mirror(state: State, log: np.ndarray, cell: int, allowance: float) -> None:
 
 
 @inlined
-def _takes_signal(state: State, cell: int, signal: int) -> bool:
+def _takes_net(state: State, cell: int, net: int) -> bool:
     taken = False
     for pin in range(state.cells[cell].first_pin, state.cells[cell].end_pin):
-        taken |= state.pins[pin].signal == signal
+        taken |= state.pins[pin].net == net
     return taken
 
 
@@ -208,7 +208,6 @@ def _takes_signal(state: State, cell: int, signal: int) -> bool:
 def _exchange(state: State, a: int, b: int) -> None:
     one, two = state.pins[a], state.pins[b]
     one.stop, two.stop = two.stop, one.stop
-    one.signal, two.signal = two.signal, one.signal
     one.net, two.net = two.net, one.net
     state.stops[one.stop].pin, state.stops[two.stop].pin = a, b
 
@@ -228,9 +227,9 @@ def _swap_pins(state: State, log: np.ndarray, allowance: float) -> None:
             distance = abs(stops[pins[pin].stop].x - wish.x) + abs(stops[pins[pin].stop].y - wish.y)
             if distance < nearest:
                 b, nearest = pin, distance
-    if b < 0 or _takes_signal(state, pins[a].cell, pins[b].signal):
+    if b < 0 or _takes_net(state, pins[a].cell, pins[b].net):
         return
-    if _takes_signal(state, pins[b].cell, pins[a].signal):
+    if _takes_net(state, pins[b].cell, pins[a].net):
         return
     _exchange(state, a, b)
     for entry in range(2):
@@ -252,7 +251,7 @@ def _aim(state: State, cell: int, reach: float) -> tuple[int, int]:
         if pin >= 0:
             cell, reach = state.pins[pin].cell, reach / 2
     near = state.cells[cell]
-    rows, columns = state.toll.shape
+    rows, columns = state.congestion.shape
     row_reach = 1 + int(reach * rows / state.ys[-1])
     column_reach = 2 + near.width + int(reach * columns / state.xs[-1])
     row, column = state.segments[near.segment].row, min(near.column + near.width // 2, columns - 1)
@@ -264,26 +263,26 @@ def _aim(state: State, cell: int, reach: float) -> tuple[int, int]:
 
 
 @kernel
-def sweep(state: State, moves: int, climate: Climate, seed: int) -> None:
+def sweep(state: State, moves: int, annealing: Annealing, seed: int) -> None:
     np.random.seed(seed)
-    log = np.empty(64 * MOST_MEMBERS, UNDO)
-    plan = np.empty(2 * MOST_MEMBERS + 2, _RELOCATION)
+    log = np.empty(64 * state.members.shape[1], UNDO)
+    plan = np.empty(2 * state.members.shape[1] + 2, _RELOCATION)
     for _ in range(moves):
-        allowance = -climate.temperature * np.log(1 - np.random.random())
+        allowance = -annealing.temperature * np.log(1 - np.random.random())
         kind, cell = np.random.random(), _below(len(state.cells))
         if kind < 0.2 and len(state.swaps):
             _swap_pins(state, log, allowance)
         elif kind > 0.95:
             _mirror(state, log, cell, allowance)
         else:
-            row, column = _aim(state, cell, climate.reach)
-            _relocate(state, log, plan, cell, row, column, climate, allowance)
+            row, column = _aim(state, cell, annealing.reach)
+            _relocate(state, log, plan, cell, row, column, annealing, allowance)
 
 
 @kernel
 def settle(state: State, passes: int) -> None:
     """Spaces out each segment's cells, and brings every stop to its pin."""
-    log, plan = np.empty(64, UNDO), np.empty(MOST_MEMBERS, _RELOCATION)
+    log, plan = np.empty(64, UNDO), np.empty(state.members.shape[1], _RELOCATION)
     for segment in range(len(state.segments)):
         for index in range(_rearrange(state, plan, 0, segment, -1, -1, 0)):
             state.cells[plan[index].cell].column = plan[index].column

@@ -7,7 +7,7 @@ import numpy as np
 from modpla.layout.place.anneal import State
 
 BINS = 12  # along each side
-TOLL = 0.8  # on a micron of wire, where wires are as dense as on average
+CONGESTION_COST = 0.8  # on a micron of wire, where wires are as dense as on average
 
 
 class Demand(NamedTuple):
@@ -53,12 +53,12 @@ def measure_demand(state: State) -> Demand:
     return Demand(horizontal + everywhere, vertical + everywhere)
 
 
-def levy_tolls(state: State) -> None:
+def price_congestion(state: State) -> None:
     """Charges cells for their wires where wires crowd, which moves the busiest ones outwards."""
     crowding = sum(wires / (wires.mean() + 1) for wires in measure_demand(state)) / 2
-    up, along = map(_blend, state.toll.shape)
-    tolls = np.einsum("rx,cx->rc", np.einsum("ry,yx->rx", up, crowding), along)
-    state.toll[:] += 0.4 * (TOLL * tolls - state.toll)
+    up, along = map(_blend, state.congestion.shape)
+    costs = np.einsum("rx,cx->rc", np.einsum("ry,yx->rx", up, crowding), along)
+    state.congestion[:] += 0.4 * (CONGESTION_COST * costs - state.congestion)
     state.cells["share"] = _wire_shares(state)
 
 

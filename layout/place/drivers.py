@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from modpla.chip.circuit import Region
-from modpla.layout import cells
-from modpla.layout.design import Cell, Instance, Netlist
+from modpla.layout.cells import Cell
+from modpla.layout.netlist import Instance, Netlist
 
 GATE_LOAD = 9e-6  # fF for a square nanometre of gate, with its overlaps
 WIRE_LOAD = 0.18  # fF for a micron
@@ -64,15 +64,14 @@ def with_drivers(
 class _Builder:
     def __init__(self, netlist: Netlist, spots: np.ndarray) -> None:
         self.instances, self.delicate = list(netlist.instances), list(netlist.delicate)
+        self.inverters = netlist.process.library.inverters
         self.nets = [list(instance.nets) for instance in netlist.instances]
         self.spots: list[list[float]] = spots.tolist()
 
     def drive(
         self, net: str, source: int | None, direct: list[Sink], inverted: list[Sink], apart: float
     ) -> None:
-        is_clock = any(
-            self.instances[s.instance].cell.inputs[s.pin] == "evaluate" for s in inverted
-        )
+        is_clock = any(s.pin in self.instances[s.instance].cell.clocks for s in inverted)
         # A glitch on the enable of a tile's latch would flip it.
         is_enable = any(self.instances[s.instance].region == Region.LOADER for s in inverted)
         per_finger = ENABLE_LOAD if is_enable else CLOCK_LOAD if is_clock else LINE_LOAD
@@ -95,7 +94,7 @@ class _Builder:
         for sink in sinks:
             self.nets[sink.instance][sink.pin] = line
         for fingers, nets in ((1, [net, between]), (4, [between, line])):
-            self.instances.append(Instance(cells.inverter(fingers), (), Region.DRIVERS))
+            self.instances.append(Instance(self.inverters[fingers], (), Region.DRIVERS))
             self.nets.append(nets)
             self.spots.append(self.spots[source])
         self.delicate += [net, between]
@@ -105,15 +104,15 @@ class _Builder:
         if not sinks:
             return []
         load, spots = self._load(sinks), self._spots(sinks)
-        if len(sinks) > 1 and load > per_finger * cells.INVERTER_FINGERS[-1]:
+        if len(sinks) > 1 and load > per_finger * max(self.inverters):
             order = np.argsort(spots[:, np.argmax(np.ptp(spots, axis=0))], kind="stable")
             halves = ([sinks[i] for i in half] for half in np.array_split(order, 2))
             return [sink for half in halves for sink in self._invert(net, half, per_finger)]
-        fingers = next(count for count in cells.INVERTER_FINGERS if load <= count * per_finger)
+        fingers = next(count for count in self.inverters if load <= count * per_finger)
         inverter = len(self.instances)
         for sink in sinks:
             self.nets[sink.instance][sink.pin] = f"line{inverter}"
-        self.instances.append(Instance(cells.inverter(fingers), (), Region.DRIVERS))
+        self.instances.append(Instance(self.inverters[fingers], (), Region.DRIVERS))
         self.nets.append([net, f"line{inverter}"])
         self.spots.append(spots[np.abs(spots - spots.mean(axis=0)).sum(axis=1).argmin()].tolist())
         return [Sink(inverter, 0)]

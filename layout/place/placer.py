@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modpla.chip.circuit import Circuit
-from modpla.layout.cells.frame import HEIGHT, PITCH
-from modpla.layout.design import Box, Netlist, Pin, Site
 from modpla.layout.floorplan.floor import Floor
+from modpla.layout.geometry import Box
+from modpla.layout.macro import Pin, Site
+from modpla.layout.netlist import Netlist
 from modpla.layout.place import anneal
-from modpla.layout.place.demand import Demand, levy_tolls, measure_demand
+from modpla.layout.place.demand import Demand, measure_demand, price_congestion
 from modpla.layout.place.tables import tabulate
 
 TEMPERATURES = 60
@@ -33,8 +33,7 @@ class Schedule(NamedTuple):
 
 @dataclass(frozen=True)
 class Placement:
-    circuit: Circuit  # this and the netlist have the inputs that the placer swapped
-    netlist: Netlist
+    netlist: Netlist  # with the inputs that the placer swapped
     floor: Floor
     rows: np.ndarray  # of each instance
     columns: np.ndarray
@@ -45,7 +44,10 @@ class Placement:
 
     @cached_property
     def sites(self) -> tuple[Site, ...]:
-        boxes = (Box(0, 0, i.cell.columns * PITCH, HEIGHT) for i in self.netlist.instances)
+        frame = self.floor.frame
+        boxes = (
+            Box(0, 0, i.cell.columns * frame.pitch, frame.height) for i in self.netlist.instances
+        )
         places = (self.rows.tolist(), self.columns.tolist(), self.mirrored.tolist())
         return tuple(
             Site(self.floor.in_row(row, column, box), mirrored, row % 2 == 1)
@@ -54,7 +56,6 @@ class Placement:
 
 
 def place(
-    circuit: Circuit,
     netlist: Netlist,
     floor: Floor,
     spots: np.ndarray,
@@ -63,7 +64,7 @@ def place(
     lines: Mapping[str, str],
 ) -> Placement:
     """Anneals from `spots`. A net in `lines` counts as part of the net that it maps to."""
-    state, names = tabulate(circuit, netlist, floor, spots, fixed_pins, lines)
+    state, names = tabulate(netlist, floor, spots, fixed_pins, lines)
     side, is_final = float(state.xs[-1] * state.ys[-1]) ** 0.5, schedule.cold is None
     hot, cold = schedule.hot * side, FROZEN if schedule.cold is None else schedule.cold * side
     empty = floor.rows * floor.free_columns - int(state.cells["width"].sum())
@@ -72,25 +73,25 @@ def place(
     moves = int(schedule.moves_per_cell * weight / TEMPERATURES / SWEEPS) + 1
     for step, temperature in enumerate(np.geomspace(max(hot, cold), cold, TEMPERATURES).tolist()):
         if step % 2 == 0:
-            levy_tolls(state)
+            price_congestion(state)
         overflow_price = 3.0 * is_final * (step / TEMPERATURES) ** 2
         reach, stiffness = 4 * temperature + 2, 0.025 * (temperature + 1)
-        climate = anneal.Climate(temperature, reach, stiffness, overflow_price, spare)
+        annealing = anneal.Annealing(temperature, reach, stiffness, overflow_price, spare)
         for sweep in range(SWEEPS):
-            anneal.sweep(state, moves, climate, step * SWEEPS + sweep)
+            anneal.sweep(state, moves, annealing, step * SWEEPS + sweep)
             _adjust_pressures(state.segments, stiffness, spare)
     for step in range(LEGALISING_SWEEPS * is_final):
         if _is_legal(state):
             break
-        climate = climate._replace(reach=4.0 + step, overflow_price=4.0 * 1.1**step)
-        anneal.sweep(state, 10 * len(state.cells), climate, step)
-        _adjust_pressures(state.segments, climate.overflow_price / 4, 1.0)
+        annealing = annealing._replace(reach=4.0 + step, overflow_price=4.0 * 1.1**step)
+        anneal.sweep(state, 10 * len(state.cells), annealing, step)
+        _adjust_pressures(state.segments, annealing.overflow_price / 4, 1.0)
 
     cells = state.cells
     rows = state.segments["row"][cells["segment"]]
     x = floor.x(cells["column"] + cells["width"] / 2)
     return Placement(
-        *_rewired(circuit, netlist, state, names),
+        _rewired(netlist, state, names),
         floor,
         rows,
         cells["column"],
@@ -111,13 +112,7 @@ def _is_legal(state: anneal.State) -> bool:
     return bool(np.all(segments["fill"] <= segments["end"] - segments["start"]))
 
 
-def _rewired(
-    circuit: Circuit, netlist: Netlist, state: anneal.State, names: list[str]
-) -> tuple[Circuit, Netlist]:
-    signals, first_pins = state.pins["signal"].tolist(), state.cells["first_pin"].tolist()
-    swapped = {
-        pin: signals[first_pins[pin.gate] + pin.position] for pins in circuit.swaps for pin in pins
-    }
+def _rewired(netlist: Netlist, state: anneal.State, names: list[str]) -> Netlist:
     nets = [names[net] for net in state.pins["net"].tolist()]
     connections = (nets[first:end] for first, end in state.cells[["first_pin", "end_pin"]].tolist())
-    return circuit.rewired(swapped), netlist.reconnected(connections)
+    return netlist.reconnected(connections)

@@ -5,10 +5,10 @@ from functools import cache
 
 import numpy as np
 
-from modpla.chip.circuit import Circuit
-from modpla.layout.cells.frame import HEIGHT, PITCH
-from modpla.layout.design import Cell, Netlist, Pin
+from modpla.layout.cells import Cell
 from modpla.layout.floorplan.floor import Floor
+from modpla.layout.macro import Pin
+from modpla.layout.netlist import Netlist
 from modpla.layout.place import anneal, tours
 
 DELICATE_WEIGHT = 5
@@ -16,7 +16,6 @@ LARGEST_NET = 48  # pins; a larger net runs everywhere, wherever its cells are
 
 
 def tabulate(
-    circuit: Circuit,
     netlist: Netlist,
     floor: Floor,
     spots: np.ndarray,
@@ -24,7 +23,7 @@ def tabulate(
     lines: Mapping[str, str],
 ) -> tuple[anneal.State, list[str]]:
     """Returns the state, and the name of each net that it numbers."""
-    instances = netlist.instances
+    instances, frame = netlist.instances, floor.frame
     cells = np.zeros(len(instances), anneal.CELL)
     cells["width"] = [instance.cell.columns for instance in instances]
     counts = [len(instance.nets) for instance in instances]
@@ -34,11 +33,10 @@ def tabulate(
     numbers: dict[str, int] = {}
     pins = np.zeros(sum(counts), anneal.PIN)
     pins["cell"] = np.repeat(np.arange(len(cells)), counts)
-    pins["offset"] = [offset for instance in instances for offset in _offsets(instance.cell)]
+    pins["offset"] = [
+        offset for instance in instances for offset in _offsets(instance.cell, frame.pitch)
+    ]
     pins["net"] = [numbers.setdefault(net, len(numbers)) for i in instances for net in i.nets]
-    pins["signal"] = -1 - np.arange(len(pins))
-    for gate, first in zip(circuit.gates, cells["first_pin"].tolist(), strict=False):
-        pins["signal"][first : first + len(gate.inputs)] = gate.inputs
 
     tour_of = np.array(
         [numbers.setdefault(lines.get(net, net), len(numbers)) for net in [*numbers]]
@@ -51,8 +49,8 @@ def tabulate(
     nets["weight"][[numbers[name] for name in netlist.delicate]] *= DELICATE_WEIGHT
 
     segments, members, segment_of_column = _fill_segments(cells, floor, spots)
-    xs = np.arange(floor.columns + 1) * PITCH / 1000
-    ys = np.append(floor.row_centres, floor.row_bottoms[-1] + HEIGHT) - floor.margins.bottom
+    xs = np.arange(floor.columns + 1) * frame.pitch / 1000
+    ys = np.append(floor.row_centres, floor.row_bottoms[-1] + frame.height) - floor.margins.bottom
     state = anneal.State(
         *(cells, pins, stops, nets, _swaps(netlist, cells), segments, members, segment_of_column),
         *(xs.astype(np.float32), (ys / 1000).astype(np.float32)),
@@ -63,11 +61,11 @@ def tabulate(
 
 
 @cache
-def _offsets(cell: Cell) -> list[int]:
+def _offsets(cell: Cell, pitch: int) -> list[int]:
     """The router chooses among symmetric pins, so they all count as lying in their midst."""
     peers = {pin: group for group in cell.symmetric for pin in group}
     return [
-        round(np.mean([a.x for peer in peers.get(pin, [pin]) for a in cell.access[peer]]) / PITCH)
+        round(np.mean([a.x for peer in peers.get(pin, [pin]) for a in cell.access[peer]]) / pitch)
         for pin in range(len(cell.pins))
     ]
 
@@ -112,7 +110,7 @@ def _fill_segments(
     segments = np.zeros(floor.rows * len(bounds), anneal.SEGMENT)
     segments["start"], segments["end"] = np.tile(bounds, (floor.rows, 1)).T
     segments["row"] = np.arange(len(segments)) // len(bounds)
-    members = np.zeros((len(segments), anneal.MOST_MEMBERS), np.int32)
+    members = np.zeros((len(segments), floor.frame.tap_columns), np.int32)
     segment_of_column = np.searchsorted(floor.taps[1:-1], np.arange(floor.columns))
 
     def shares(order: np.ndarray) -> np.ndarray:

@@ -1,102 +1,109 @@
-"""Finds wires that would gather enough charge during etching to harm the gates on them.
-
-The rule judges each layer on the pieces of a net that are joined when it is etched. Magic's check
-also follows stacked vias upwards, and so may take in all the pieces that hang from one upper wire.
-Both readings are met here.
-"""
+"""Finds wires that would gather enough charge during etching to harm the gates on them."""
 
 import numpy as np
 
-from modpla.layout import process
-from modpla.layout.cells import frame
-from modpla.layout.compiled import helper, tight
-from modpla.layout.route.grid import CLAIMED, LI, MET1, MET4, NEXT, TERMINAL, THICK_PITCH
+from modpla.layout.compiled import helper, inlined, tight
+from modpla.layout.route.grid import ACCESS, CLAIMED, NEXT, TERMINAL
 from modpla.layout.route.search import Graph
 from modpla.layout.route.tree import REMOVED, Tree, find, unite
+from modpla.layout.verify.drc.exposure import BARRED, LINK, PIECE, overloaded_pieces
 
-MARGIN = 1.12  # for pads, for wire ends and for the cells' own metal
-# The gate area that one node needs, by level.
-NODE_NEEDS = tuple(
-    2 * MARGIN * process.THICKNESS[layer] * step / process.ANTENNA_RATIO[layer]
-    for layer, step in zip(process.CONDUCTORS, [frame.PITCH] * MET4 + [THICK_PITCH], strict=True)
-)
-# How many times more a gate bears once diffusion drains its piece.
-RELIEF = 1 + min(
-    process.ANTENNA_RELIEF[layer][0] / process.ANTENNA_RATIO[layer]
-    for layer in process.CONDUCTORS[MET1:]
-)
-# On li1 the relief grows with the diffusion instead, of which a drain has at least 0.07 µm².
-LI_RELIEF = 0.07 * process.ANTENNA_RELIEF[process.LI][1] / process.ANTENNA_RATIO[process.LI]
-# A stretch of wire on one level, or a terminal. `parent` joins runs into pieces.
+# A stretch of wire on one level, or a terminal. `needs` is the gate area that it calls for, and
+# `parent` joins runs into pieces.
 RUN = np.dtype(
-    [("level", "i4"), ("parent", "i4"), ("needs", "f4"), ("gates", "f4"), ("drains", "f4")]
+    [("level", "i4"), ("parent", "i4"), ("needs", "f4"), ("gates", "f4"), ("is_drained", "i4")]
 )
+NONE = -1
 
 
 @helper
-def find_antenna(graph: Graph, tree: Tree) -> tuple[int, np.ndarray, int]:
-    """The lowest level at which a net is faulty, or -1, and the nodes that a diode would cure.
+def find_antenna(graph: Graph, tree: Tree, is_port: bool) -> tuple[int, np.ndarray, int]:
+    """A net's lowest antenna, if it has any. The net's claims must be flagged.
 
-    Last comes a node of the wire that is most to blame. The net's claims must be flagged.
+    Returns a node of the wire that is most to blame, or NONE; the nodes from which a diode would
+    cure it; and the highest level that the way to that diode may use.
     """
     claims = tree.claims[: tree.counts[0].claims]
-    runs, run_of, vias = _runs(graph, tree, claims)
-    totals, counted = np.empty((len(runs), 3)), np.empty(len(runs), np.int32)
-    for level in range(MET4 + 1):
-        for run in range(len(runs)):
-            runs[run].parent, counted[run] = run, -1
-        for lower, upper in vias:
-            if (runs[lower].level <= level) == (runs[upper].level <= level):
-                runs[_root(runs, lower)].parent = _root(runs, upper)
-        totals[:] = 0
-        for run in range(len(runs)):
-            piece = _root(runs, run)
-            totals[piece, 0] += runs[run].needs * (runs[run].level == level)
-            totals[piece, 1] += runs[run].gates
-            totals[piece, 2] += runs[run].drains
-        culprit = _overloaded(totals, level)
-        for lower, upper in vias:
-            if culprit < 0 and runs[lower].level <= level < runs[upper].level:
-                piece, above = _root(runs, lower), _root(runs, upper)
-                for column in range(3 if counted[piece] != above else 0):
-                    totals[above, column] += totals[piece, column]
-                counted[piece] = above
-        if culprit < 0:
-            culprit = _overloaded(totals, level)
-        if culprit >= 0:
-            worst = _longest_run(runs, vias, culprit, level)
-            sources, count, blamed = np.empty_like(claims), 0, -1
-            for index, node in enumerate(claims):
-                if tree.joints[node].degree and _root(runs, run_of[index]) == culprit:
-                    sources[count], count = node, count + 1
-                if tree.joints[node].degree and run_of[index] == worst:
-                    blamed = node
-            is_curable = level > LI and totals[culprit, 2] == 0
-            return level, sources[: count * is_curable], blamed if blamed >= 0 else sources[0]
-    return -1, claims[:0], -1
+    runs, run_of, vias = _runs(graph, tree, claims, is_port)
+    for level in range(len(graph.levels)):
+        needs, smallest_gate = 0.0, np.inf
+        for run in runs:
+            needs += run.needs * (run.level == level)
+            smallest_gate = min(smallest_gate, run.gates) if run.gates else smallest_gate
+        if needs <= smallest_gate:
+            continue
+        links = _join_pieces(runs, vias, level)
+        for with_diffusion in range(2):
+            share = graph.levels[level].drained_share if with_diffusion else 1.0
+            pieces = _weigh_pieces(runs, level, share, with_diffusion == 0)
+            overloaded = overloaded_pieces(pieces, links)
+            for start in range(len(runs)):
+                if overloaded[start]:
+                    cure = _piece_to_drain(pieces, links, start)
+                    is_curable = with_diffusion == 0 and (cure != start or level >= graph.pin_level)
+                    blamed = _longest_run(runs, level, start if cure == start else NONE)
+                    sources, count, node_blamed = np.empty_like(claims), 0, NONE
+                    for index, node in enumerate(claims):
+                        if tree.joints[node].degree and _root(runs, run_of[index]) == cure:
+                            sources[count], count = node, count + 1
+                        if tree.joints[node].degree and run_of[index] == blamed:
+                            node_blamed = node
+                    top = level if cure == start else len(graph.levels) - 1
+                    return node_blamed, sources[: count * is_curable], top
+    return NONE, claims[:0], NONE
+
+
+@helper
+def _join_pieces(runs: np.ndarray, vias: np.ndarray, level: int) -> np.ndarray:
+    """Joins the runs up to a level, and those above it. Returns the links between the two."""
+    for run in range(len(runs)):
+        runs[run].parent = run
+    links, count = np.empty(len(vias), LINK), 0
+    for via in vias:
+        if (runs[via.lower].level <= level) == (runs[via.upper].level <= level):
+            runs[_root(runs, via.lower)].parent = _root(runs, via.upper)
+    for via in vias:
+        if runs[via.lower].level <= level < runs[via.upper].level:
+            link, count = links[count], count + 1
+            link.lower, link.upper = _root(runs, via.lower), _root(runs, via.upper)
+            link.is_stacked = via.is_stacked
+    return links[:count]
+
+
+@helper
+def _weigh_pieces(runs: np.ndarray, level: int, share: float, bar_drained: bool) -> np.ndarray:
+    pieces = np.zeros(len(runs), PIECE)
+    for run in range(len(runs)):
+        piece = pieces[_root(runs, run)]
+        piece.is_upper = runs[run].level > level
+        piece.has_gates |= runs[run].gates > 0
+        piece.excess += share * runs[run].needs * (runs[run].level == level) - runs[run].gates
+        piece.excess += BARRED * (bar_drained and runs[run].is_drained)
+    return pieces
 
 
 @tight
-def _longest_run(runs: np.ndarray, vias: np.ndarray, piece: int, level: int) -> int:
-    """Among those on a level that lie in a piece, or hang from it."""
-    longest = -1
-    for via in range(len(vias)):
-        if _root(runs, vias[via, 0]) == piece or _root(runs, vias[via, 1]) == piece:
-            for end in range(2):
-                run = vias[via, end]
-                is_longer = longest < 0 or runs[run].needs > runs[longest].needs
-                longest = run if runs[run].level == level and is_longer else longest
+def _piece_to_drain(pieces: np.ndarray, links: np.ndarray, start: int) -> int:
+    """The start itself if it is at fault alone, or else an undrained upper piece that it enters."""
+    if pieces[start].excess <= 0:
+        for link in links:
+            is_open = link.lower == start and link.is_stacked
+            for other in links:
+                is_open &= other.upper != link.upper or pieces[other.lower].excess > BARRED / 2
+            if is_open:
+                return link.upper
+    return start if pieces[start].excess > 0 else NONE
+
+
+@tight
+def _longest_run(runs: np.ndarray, level: int, piece: int) -> int:
+    """Among those on a level, in one piece or else in all."""
+    longest = NONE
+    for run in range(len(runs)):
+        is_candidate = runs[run].level == level and piece in (NONE, _root(runs, run))
+        if is_candidate and (longest == NONE or runs[run].needs > runs[longest].needs):
+            longest = run
     return longest
-
-
-@tight
-def _overloaded(totals: np.ndarray, level: int) -> int:
-    for piece in range(len(totals)):
-        needs, gates, drains = totals[piece, 0], totals[piece, 1], totals[piece, 2]
-        relief = 1 + LI_RELIEF * drains if level == LI else RELIEF if drains else 1
-        if 0 < gates * relief < needs:
-            return piece
-    return -1
 
 
 @tight
@@ -107,39 +114,58 @@ def _root(runs: np.ndarray, run: int) -> int:
     return run
 
 
+@inlined
+def _may_be_stacked(graph: Graph, lower: int, upper: int) -> bool:
+    """Whether the net may have another via, or a cell's contact, under or over this one."""
+    nodes, is_wide = graph.nodes, graph.levels[graph.nodes[lower].level].via_is_wide
+    above = graph.levels[nodes[upper].level].via_is_wide
+    # A wide via need not lie on its node, so it can also overlap one on the node beside.
+    found = nodes[lower].flags & ACCESS != 0
+    for step in range(-is_wide, is_wide + 1):
+        below = nodes[lower + step]
+        found |= below.flags & ACCESS != 0
+        found |= below.down >= 0 and nodes[below.down].flags & below.flags & CLAIMED != 0
+    for step in range(-above, above + 1):
+        over = nodes[upper + step]
+        found |= over.up >= 0 and nodes[over.up].flags & over.flags & CLAIMED != 0
+    return found
+
+
 @helper
 def _runs(
-    graph: Graph, tree: Tree, claims: np.ndarray
+    graph: Graph, tree: Tree, claims: np.ndarray, is_port: bool
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The net's runs, the run of each claim, and the pairs of runs that vias join."""
+    """The net's runs, the run of each claim, and the vias between runs."""
     nodes, joints = graph.nodes, tree.joints
     for node in claims:
         joints[node].parent = node
     for node in claims:
         if nodes[node].flags & NEXT and nodes[node + 1].flags & CLAIMED:
             unite(tree, node, node + 1)
-    vias, count = np.empty((tree.counts[0].edges, 2), np.int32), 0
+    vias, count = np.empty(tree.counts[0].edges, LINK), 0
     for edge in range(tree.counts[0].edges):
         a, b = tree.edges[edge, 0], tree.edges[edge, 1]
         if a != REMOVED and nodes[a].level != nodes[b].level:
-            vias[count, 0], vias[count, 1] = (b, a) if nodes[b].level == TERMINAL else (a, b)
-            count += 1
+            via, count, is_terminal = vias[count], count + 1, nodes[b].level == TERMINAL
+            via.lower, via.upper = (b, a) if is_terminal else (a, b)
+            via.is_stacked = is_terminal or _may_be_stacked(graph, a, b)
         elif a != REMOVED and b != a + 1:
             unite(tree, a, b)
 
-    runs, run_of, total = np.empty(len(claims), RUN), np.empty(len(claims), np.int32), 0
+    runs, run_of, total = np.zeros(len(claims), RUN), np.empty(len(claims), np.int32), 0
     for node in claims:
         if joints[node].parent == node:
             run, joints[node].run, total = runs[total], total, total + 1
-            run.level, run.needs, run.gates, run.drains = nodes[node].level, 0, 0, 0
+            run.level = nodes[node].level
             if run.level == TERMINAL:
                 terminal = graph.terminals[node - graph.first_terminal]
-                run.level, run.gates, run.drains = LI, terminal.gate_area, terminal.drains
+                run.level, run.gates = 0, terminal.gate_area
+                run.is_drained = terminal.is_drained or (terminal.has_well_diode and not is_port)
     for index, node in enumerate(claims):
         run_of[index] = joints[find(tree, node)].run
         if nodes[node].level != TERMINAL:
-            runs[run_of[index]].needs += NODE_NEEDS[nodes[node].level]
-    for via in range(count):
-        for end in range(2):
-            vias[via, end] = joints[find(tree, vias[via, end])].run
+            runs[run_of[index]].needs += graph.levels[nodes[node].level].antenna
+    for via in vias[:count]:
+        via.lower = joints[find(tree, via.lower)].run
+        via.upper = joints[find(tree, via.upper)].run
     return runs[:total], run_of, vias[:count]

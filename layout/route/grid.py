@@ -1,7 +1,7 @@
 """The routing grid, on which any assignment of one net to each node keeps the design rules.
 
-Tracks are far enough apart for via pads on both. Along a track, a via to or from met3 needs more
-room than one node has, so it also claims the nodes beside it.
+Tracks are far enough apart for via pads on both. Along a track, a wide via needs more room than
+one node has, so it also claims the nodes beside it.
 """
 
 from collections.abc import Iterable
@@ -9,23 +9,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modpla.layout import process
-from modpla.layout.cells import frame
-from modpla.layout.design import Box
 from modpla.layout.floorplan.floor import Floor
-from modpla.layout.process import CONDUCTORS, Layer
+from modpla.layout.geometry import Box, Shape, Size
+from modpla.layout.process.stack import RoutingLayer, Tracks
 
-LI, MET1, MET2, MET3, MET4, TERMINAL = range(6)  # a node's level
-THICK_WIDTH = 330  # of met3 and met4, which holds a via without a pad
-THICK_PITCH = THICK_WIDTH + process.MET3.space
-VIA2_PAD = (frame.PAD_WIDTH, 370)  # on met2
+TERMINAL = 15  # the level of a node that stands for a pin, above that of any layer
 UNIT = 40  # nanometres, of a node's coordinates
 LONGEST_SIDE = 2_600_000  # which those coordinates can hold
-LARGEST_AREA = 2 * 10**12  # about 6 GB of nodes and searches
+LARGEST_AREA = 4 * 10**12  # about 12 GB of nodes and searches
 
 # A node's flags: the steps that it offers, what its vias claim, and its part in a search.
 NEXT, PREVIOUS, JOG_NEXT, JOG_PREVIOUS, CLAIMS_NEXT, CLAIMS_PREVIOUS = 1, 2, 4, 8, 16, 32
-ACCESS, RESERVED, REACHED, ADRIFT, CLAIMED = 64, 128, 256, 512, 1024
+ACCESS, RESERVED, REACHED, DETACHED, CLAIMED = 64, 128, 256, 512, 1024
 
 # Half a cache line, since a search spends its time waiting for these.
 NODE = np.dtype(
@@ -35,13 +30,17 @@ NODE = np.dtype(
 )
 
 
-class Plane(NamedTuple):
+class LayerGrid(NamedTuple):
     """One layer's nodes, numbered along each track in turn."""
 
-    is_horizontal: bool
+    routing: RoutingLayer
     tracks: np.ndarray
-    stops: np.ndarray
+    stops: np.ndarray  # where the nodes lie along each track
     first: int
+
+    @property
+    def is_horizontal(self) -> bool:
+        return self.routing.is_horizontal
 
     @property
     def end(self) -> int:
@@ -57,116 +56,126 @@ class Plane(NamedTuple):
     def view(self, values: np.ndarray) -> np.ndarray:
         return values[self.first : self.end].reshape(len(self.tracks), len(self.stops))
 
-    def within(self, box: Box, x_reach: int, y_reach: int) -> tuple[slice, slice]:
-        """The tracks and stops that are nearer to a box than a reach."""
+    def length(self, pad: Size) -> int:
+        """Along a track."""
+        return pad.width if self.is_horizontal else pad.height
+
+    def too_near(self, box: Box, metal: Size) -> tuple[slice, slice]:
+        """The tracks and stops at which this much metal would be too near to a box."""
+        x_reach, y_reach = (self.routing.layer.space + side // 2 for side in metal)
         xs = (box.left - x_reach + 1, box.right + x_reach)
         ys = (box.bottom - y_reach + 1, box.top + y_reach)
         across, along = (ys, xs) if self.is_horizontal else (xs, ys)
         return slice(*self.tracks.searchsorted(across)), slice(*self.stops.searchsorted(along))
 
 
+Grids = tuple[LayerGrid, ...]  # by level
+
+
 def nearest(positions: np.ndarray, to: np.ndarray | int) -> np.ndarray:
     return np.searchsorted((positions[1:] + positions[:-1]) / 2, to)
 
 
-def thick_tracks(low: int, high: int) -> np.ndarray:
-    return np.arange(low + THICK_WIDTH // 2, high - THICK_WIDTH // 2 + 1, THICK_PITCH)
-
-
-def plan_planes(floor: Floor) -> tuple[Plane, ...]:
-    xs = floor.x(0) + frame.PITCH * np.arange(floor.columns + 1)
-    in_rows = np.add.outer(floor.row_bottoms, frame.TRACKS).ravel()
+def plan_grids(floor: Floor) -> Grids:
+    xs = floor.x(0) + floor.frame.pitch * np.arange(floor.columns + 1)
+    in_rows = np.add.outer(floor.row_bottoms, floor.frame.tracks).ravel()
     channels = np.array(floor.channel_tracks, int)
     ys = np.sort(np.concatenate([in_rows, channels, list(floor.rails)]))
-    thick_xs, thick_ys = thick_tracks(xs[0], xs[-1]), thick_tracks(ys[0], ys[-1])
-    planes: list[Plane] = []
-    for level, (tracks, stops) in enumerate(
-        [(channels, xs), (ys, xs), (xs, ys), (thick_ys, xs), (thick_xs, thick_ys)]
-    ):
-        first = planes[-1].end if planes else 0
-        planes.append(Plane(level not in (MET2, MET4), tracks, stops, first))
-    return tuple(planes)
+    given = {Tracks.CHANNELS: channels, Tracks.ROWS: ys, Tracks.COLUMNS: xs}
+    grids: list[LayerGrid] = []
+    crossings = ys  # the tracks of the last horizontal layer
+    for routing in floor.process.stack.layers:
+        span = ys if routing.is_horizontal else xs
+        tracks = given.get(routing.tracks, routing.even_tracks(span[0], span[-1]))
+        stops = xs if routing.is_horizontal else crossings
+        grids.append(LayerGrid(routing, tracks, stops, grids[-1].end if grids else 0))
+        crossings = tracks if routing.is_horizontal else crossings
+    return tuple(grids)
+
+
+def via_places(lower: LayerGrid, upper: LayerGrid) -> tuple[np.ndarray, np.ndarray]:
+    """The xs and the ys of the vias between two layers."""
+    if lower.is_horizontal:
+        return lower.stops if upper.is_horizontal else upper.tracks, lower.tracks
+    return lower.tracks, upper.tracks
 
 
 def build_nodes(
-    floor: Floor,
-    planes: tuple[Plane, ...],
-    obstacles: Iterable[tuple[Layer, Box]],
-    in_cells: np.ndarray,
-    terminals: int,
+    floor: Floor, grids: Grids, obstacles: Iterable[Shape], in_cells: np.ndarray, terminals: int
 ) -> np.ndarray:
-    """Links the nodes that clear the obstacles and the cells' met1. The terminals come last."""
-    count = planes[-1].end
-    nodes = np.zeros(count + terminals, NODE)
+    """Links the nodes that clear the obstacles and the cells' metal. The terminals come last."""
+    nodes = np.zeros(grids[-1].end + terminals, NODE)
     nodes["up"] = nodes["down"] = -1
     nodes["level"] = TERMINAL
-    is_open, fits_pad = _open_nodes(floor, planes, obstacles)
+    is_open, fits_pad = _open_nodes(floor, grids, obstacles)
     is_open[in_cells] = False
     fits_pad &= is_open
-    for level, plane in enumerate(planes):
-        here, passable, padded = plane.view(nodes), plane.view(is_open), plane.view(fits_pad)
+    for level, grid in enumerate(grids):
+        here, passable, padded = grid.view(nodes), grid.view(is_open), grid.view(fits_pad)
         here["level"] = level
-        across, along = "yx" if plane.is_horizontal else "xy"
-        here[across], here[along] = plane.tracks[:, None] // UNIT, plane.stops // UNIT
-        flags = here["flags"]
+        across, along = "yx" if grid.is_horizontal else "xy"
+        here[across], here[along] = grid.tracks[:, None] // UNIT, grid.stops // UNIT
+        flags = np.zeros(here.shape, np.uint16)
         steps = passable[:, 1:] & passable[:, :-1]
         flags[:, :-1] |= steps * np.uint16(NEXT)
         flags[:, 1:] |= steps * np.uint16(PREVIOUS)
-        if level < MET3:
-            jogs = padded[1:] & padded[:-1] & (np.diff(plane.tracks) <= frame.PITCH)[:, None]
+        if grid.routing.tracks is not Tracks.EVEN:
+            jogs = padded[1:] & padded[:-1] & (np.diff(grid.tracks) <= floor.frame.pitch)[:, None]
             flags[:-1] |= jogs * np.uint16(JOG_NEXT)
             flags[1:] |= jogs * np.uint16(JOG_PREVIOUS)
-    _link_vias(nodes, planes, is_open, fits_pad)
+        here["flags"] = flags
+    _claim_beside_vias(floor, nodes, grids)
+    _link_vias(floor, nodes, grids, is_open, fits_pad)
     return nodes
 
 
 def _open_nodes(
-    floor: Floor, planes: tuple[Plane, ...], obstacles: Iterable[tuple[Layer, Box]]
+    floor: Floor, grids: Grids, obstacles: Iterable[Shape]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Where a wire may pass, and where it may also end."""
-    is_open, fits_pad = np.ones((2, planes[-1].end), bool)
-    is_rail = np.isin(planes[MET1].tracks, list(floor.rails))
-    planes[MET1].view(is_open)[is_rail] = False
-    planes[MET2].view(fits_pad)[:, is_rail] = False
-    for level in (LI, MET1):
-        planes[level].view(is_open)[:, [0, -1]] = False
-    planes[MET2].view(is_open)[[0, -1]] = False
+    stack = floor.process.stack
+    is_open, fits_pad = np.ones((2, grids[-1].end), bool)
+    rows, columns = grids[stack.pin_level], grids[stack.column_level]
+    is_rail = np.isin(rows.tracks, list(floor.rails))
+    rows.view(is_open)[is_rail] = False
+    columns.view(fits_pad)[:, is_rail] = False
+    # A pad at the very end of a row would stick out of the floor.
+    for grid in grids[: stack.column_level]:
+        grid.view(is_open)[:, [0, -1]] = False
+    columns.view(is_open)[[0, -1]] = False
+    by_layer = {grid.routing.layer: grid for grid in grids}
     for layer, box in obstacles:
-        level = CONDUCTORS.index(layer)
-        plane = planes[level]
-        if level >= MET3:
-            reach = layer.space + THICK_WIDTH // 2
-            plane.view(is_open)[plane.within(box, reach, reach)] = False
-        else:
-            reach = layer.space + layer.width // 2
-            plane.view(is_open)[plane.within(box, reach, reach)] = False
-            x_reach, y_reach = (layer.space + s // 2 for s in (frame.PAD_WIDTH, frame.PAD_HEIGHT))
-            plane.view(fits_pad)[plane.within(box, x_reach, y_reach)] = False
+        if layer in by_layer:
+            grid, width = by_layer[layer], by_layer[layer].routing.width
+            grid.view(is_open)[grid.too_near(box, Size(width, width))] = False
+            grid.view(fits_pad)[grid.too_near(box, grid.routing.pad)] = False
     return is_open, fits_pad
 
 
-def _link_vias(
-    nodes: np.ndarray, planes: tuple[Plane, ...], is_open: np.ndarray, fits_pad: np.ndarray
-) -> None:
-    met2, met3 = planes[MET2], planes[MET3]
-    flags = nodes["flags"]
-    met3.view(flags)[:] |= CLAIMS_NEXT | CLAIMS_PREVIOUS
-    stops = nearest(met2.stops, met3.tracks)
-    clearance = (VIA2_PAD[1] + frame.PAD_HEIGHT) // 2 + process.MET2.space
-    for step, claim in ((1, CLAIMS_NEXT), (-1, CLAIMS_PREVIOUS)):
-        beside = np.pad(met2.stops, 1, constant_values=-clearance)[stops + 1 + step]
-        met2.view(flags)[:, stops[np.abs(beside - met3.tracks) < clearance]] |= claim
+def _claim_beside_vias(floor: Floor, nodes: np.ndarray, grids: Grids) -> None:
+    for via, lower, upper in zip(floor.process.stack.vias, grids, grids[1:], strict=False):
+        xs, ys = via_places(lower, upper)
+        for grid, pad in ((lower, via.lower_pad), (upper, via.upper_pad)) * via.is_wide:
+            places, flags = xs if grid.is_horizontal else ys, grid.view(nodes["flags"])
+            clearance = (grid.length(pad) + grid.length(grid.routing.pad)) // 2
+            clearance += grid.routing.layer.space
+            stops = nearest(grid.stops, places)
+            # A wire that needs length for its area cannot end the track.
+            ends = grid.stops[[0, -1]] if grid.routing.shortest else -clearance
+            padded = np.pad(grid.stops, 1, constant_values=ends)
+            for step, claim in ((1, CLAIMS_NEXT), (-1, CLAIMS_PREVIOUS)):
+                flags[:, stops[np.abs(padded[stops + 1 + step] - places) < clearance]] |= claim
 
-    for level in range(MET4):
-        lower, upper = planes[level : level + 2]
-        xs = upper.tracks if level == MET3 else met2.tracks
-        ys = met3.tracks if level >= MET2 else lower.tracks
-        ends = np.stack([plane.node(xs[None, :], ys[:, None]).ravel() for plane in (lower, upper)])
-        if level < MET2:
-            allowed = fits_pad[ends]
-        else:
-            allowed = is_open[ends]
-            for step, claim in ((NEXT, CLAIMS_NEXT), (PREVIOUS, CLAIMS_PREVIOUS)):
-                allowed &= flags[ends] & (step | claim) != claim
-        below, above = ends[:, allowed.all(axis=0)]
+
+def _link_vias(
+    floor: Floor, nodes: np.ndarray, grids: Grids, is_open: np.ndarray, fits_pad: np.ndarray
+) -> None:
+    flags = nodes["flags"]
+    fits_wide = is_open.copy()
+    for step, claim in ((NEXT, CLAIMS_NEXT), (PREVIOUS, CLAIMS_PREVIOUS)):
+        fits_wide &= flags[: len(is_open)] & (step | claim) != claim
+    for via, lower, upper in zip(floor.process.stack.vias, grids, grids[1:], strict=False):
+        xs, ys = via_places(lower, upper)
+        ends = np.stack([grid.node(xs[None, :], ys[:, None]).ravel() for grid in (lower, upper)])
+        below, above = ends[:, (fits_wide if via.is_wide else fits_pad)[ends].all(axis=0)]
         nodes["up"][below], nodes["down"][above] = above, below

@@ -9,22 +9,26 @@ from numba.typed import List
 
 from modpla.chip.circuit import Region
 from modpla.layout.compiled import kernel
-from modpla.layout.design import Netlist, Pin, Site
 from modpla.layout.floorplan.floor import Floor
 from modpla.layout.floorplan.supply import power_grid
+from modpla.layout.macro import Pin, Site
+from modpla.layout.netlist import Netlist
+from modpla.layout.process import Process
 from modpla.layout.route import grid, terminals, tree
-from modpla.layout.route.bins import BIN, LI_USE, li_use, track_supply
+from modpla.layout.route.antenna import NONE
+from modpla.layout.route.bins import BIN, track_supply
 from modpla.layout.route.guides import plan_guides
-from modpla.layout.route.repair import ANTENNA_TURN, WALLED_IN, WIRE_COSTS, Nets, repair_nets
-from modpla.layout.route.search import BARRED, MICRONS, SETTINGS, Graph
+from modpla.layout.route.reroute import ANTENNA_TURN, WALLED_IN, Nets, reroute_nets
+from modpla.layout.route.search import BARRED, LEVEL, MICRONS, SETTINGS, Graph
 
 RIP_UP_DEPTHS = (4, 12, 30)  # edges, on each side of a conflict
 FEW_CONFLICTS = 40
+ANTENNA_MARGIN = 1.12  # for pads, for wire ends and for the cells' own metal
 
 
 class Routes(NamedTuple):
     netlist: Netlist  # with each net on the symmetric pin that it won
-    planes: tuple[grid.Plane, ...]
+    grids: grid.Grids
     graph: Graph
     names: list[str]
     edges: list[np.ndarray]  # of each net
@@ -37,26 +41,28 @@ class Router:
     def __init__(
         self, netlist: Netlist, sites: Sequence[Site], floor: Floor, fixed_pins: Mapping[str, Pin]
     ) -> None:
-        self.netlist, self.planes = netlist, grid.plan_planes(floor)
-        self.table = terminals.list_terminals(netlist, sites, floor, self.planes, fixed_pins)
+        self.netlist, self.grids = netlist, grid.plan_grids(floor)
+        self.table = terminals.list_terminals(netlist, sites, floor, self.grids, fixed_pins)
         self.nodes = grid.build_nodes(
             floor,
-            self.planes,
-            power_grid(floor, fixed_pins.values()).obstacles,
-            terminals.nodes_in_cells(netlist, sites, self.planes[grid.MET1]),
+            self.grids,
+            [shape for _, shape in power_grid(floor, fixed_pins.values()).shapes],
+            terminals.nodes_in_cells(netlist, sites, self.grids),
             len(self.table.terminals),
         )
         wanted = {name: groups for name, groups in self.table.wanted.items() if len(groups) > 1}
         self.names = list(wanted)
         self.starts = np.cumsum([0, *map(len, wanted.values())])
         self.wanted = np.array([group for net in wanted.values() for group in net], np.int64)
-        self.supply = track_supply(self.nodes, self.planes, self.table)
+        self.supply = track_supply(floor, self.nodes, self.grids, self.table)
         self.guides = plan_guides(self.supply, self.table.groups, self.starts, self.wanted)
         self.fullness = self.guides.fullness
 
     def finish(self, patience: float) -> Routes | None:
         """Returns None if the nets do not fit."""
-        graph = _graph(self.nodes, self.planes, self.table, self.supply.shape[1:])
+        graph = _graph(
+            self.netlist.process, self.nodes, self.grids, self.table, self.supply.shape[1:]
+        )
         alone = {name: groups[0] for name, groups in self.table.wanted.items() if len(groups) == 1}
         _reserve_unused(graph, [group for group in alone.values() if group != terminals.EDGE_GROUP])
         nets = Nets(
@@ -64,7 +70,9 @@ class Router:
             self.wanted[self.guides.wants],
             np.full(len(self.wanted), -1),
             self._wire_costs(),
-            np.full(len(self.names), -1),
+            np.ones((len(self.names), len(self.grids)), np.float32),
+            np.full(len(self.names), NONE),
+            np.isin(self.names, self.netlist.inputs),
             self.guides.starts,
             self.guides.bins,
             np.zeros(len(self.names), bool),
@@ -74,30 +82,46 @@ class Router:
         if not _negotiate(graph, nets, patience):
             return None
         netlist = _as_routed(self.netlist, graph, nets, self.names)
-        routes = Routes(netlist, self.planes, graph, [*self.names], *_unpacked(nets))
+        routes = Routes(netlist, self.grids, graph, [*self.names], *_unpacked(nets))
         unused_ports = [name for name, group in alone.items() if group == terminals.EDGE_GROUP]
         return routes if _add_unused_ports(routes, unused_ports) else None
 
     def _wire_costs(self) -> np.ndarray:
-        """By net and level. Each may take little li1, so it is cheap only for short ones."""
-        bins = np.diff(self.guides.starts[self.starts]) - np.diff(self.starts)
-        costs = np.tile(np.array(WIRE_COSTS, np.float32), (len(bins), 1))
-        dearest = 1.5 * (LI_USE[0] / li_use(self.planes)) ** 0.5
-        costs[:, grid.LI] *= np.interp(bins * BIN, (200_000, 1_000_000), (1, dearest))
-        # Through li1, a driver could not hold the enable of a tile's latch against crosstalk.
+        """By net and level. A wire's resistance delays a net in proportion to the net's length."""
+        process = self.netlist.process
+        microns = (np.diff(self.guides.starts[self.starts]) - np.diff(self.starts)) * BIN / 1000
         loader = (i for i in self.netlist.instances if i.region == Region.LOADER)
-        read = [net for i in loader for net in i.nets[: len(i.cell.inputs)]]
-        costs[np.isin(self.names, read), grid.LI] = 5
-        return costs * np.float32(MICRONS)
+        microns[np.isin(self.names, [n for i in loader for n in i.nets[: len(i.cell.inputs)]])] = (
+            1e4
+        )
+        ohms = [
+            process.conductors[r.layer].sheet_ohms * 1000 / r.width for r in process.stack.layers
+        ]
+        costs = [routing.cost for routing in process.stack.layers] + np.outer(5e-6 * microns, ohms)
+        return (costs * MICRONS).astype(np.float32)
+
+
+def _levels(process: Process, grids: grid.Grids) -> np.ndarray:
+    levels = np.zeros(len(grids), LEVEL)
+    levels["via_cost"][:-1] = [via.cost for via in process.stack.vias]
+    levels["via_is_wide"][:-1] = [via.is_wide for via in process.stack.vias]
+    for level, layer_grid in zip(levels, grids, strict=True):
+        rule = process.rules.antennas[layer_grid.routing.layer]
+        step = max(process.frame.pitch, np.diff(layer_grid.stops).max(initial=0))
+        level["stride"] = len(layer_grid.stops)
+        level["antenna"] = ANTENNA_MARGIN * 2 * rule.thickness * step / rule.ratio / 1e6
+        level["drained_share"] = rule.ratio / rule.limit(process.rules.least_diffusion)
+    return levels
 
 
 def _graph(
+    process: Process,
     nodes: np.ndarray,
-    planes: tuple[grid.Plane, ...],
+    grids: grid.Grids,
     table: terminals.Terminals,
     bins: tuple[int, ...],
 ) -> Graph:
-    accesses, first_terminal = table.accesses, planes[-1].end
+    accesses, first_terminal = table.accesses, grids[-1].end
     for axis in "xy":
         nodes[axis][first_terminal + accesses["terminal"]] = nodes[axis][accesses["node"]]
     # Supplies close some of the edge and of the diodes' sites.
@@ -119,11 +143,12 @@ def _graph(
     on_metal = table.terminals["kind"][accesses["terminal"]] == terminals.ON_METAL
     nodes["flags"][accesses["node"][on_metal]] |= grid.RESERVED
     # Early nets should leave later ones a way down to their pins.
-    above = nodes["up"][accesses["node"][on_metal & (accesses["level"] == grid.MET1)]]
+    above = nodes["up"][accesses["node"][on_metal & (accesses["level"] == process.stack.pin_level)]]
     nodes["history"][above[above >= 0]] += 0.3
     return Graph(
         nodes,
-        np.array([len(plane.stops) for plane in planes]),
+        _levels(process, grids),
+        process.stack.pin_level,
         first_access,
         accesses,
         table.terminals,
@@ -175,7 +200,7 @@ def _negotiate(graph: Graph, nets: Nets, patience: float) -> bool:
         settings["crowding"] = 3 if turn == 0 else 1.08 ** min(turn, 21)
         settings["margin"] = 6 + turn / 40
         depth = int(random.choice(RIP_UP_DEPTHS))
-        conflicts = repair_nets(graph, workspace, nets, order, depth, turn)
+        conflicts = reroute_nets(graph, workspace, nets, order, depth, turn)
         order = random.permutation(order)
         if turn <= ANTENNA_TURN and conflicts != WALLED_IN:
             continue

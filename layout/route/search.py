@@ -8,12 +8,11 @@ from modpla.layout.compiled import inlined, tight, widen
 from modpla.layout.route.bins import BIN_SHIFT
 from modpla.layout.route.grid import (
     ACCESS,
-    ADRIFT,
     CLAIMS_NEXT,
     CLAIMS_PREVIOUS,
+    DETACHED,
     JOG_NEXT,
     JOG_PREVIOUS,
-    MET3,
     NEXT,
     PREVIOUS,
     REACHED,
@@ -24,7 +23,6 @@ from modpla.layout.route.grid import (
 from modpla.layout.route.terminals import BY_VIA, EDGE_GROUP, FAR
 
 MICRONS = UNIT / 1000
-VIA_COST = (1.1, 1.1, 2.5, 2.2)  # by the level below
 JOG_COST = 2.0
 PIN_VIA_COST = 0.6
 CLIMB_COST = 1.1  # expected, for each level between a node and its target
@@ -35,11 +33,18 @@ BARRED = 2.0**30  # a bin outside the corridor
 
 # `search` counts searches, so that no search has to clear the nodes.
 SETTINGS = np.dtype([("search", "i4"), ("crowding", "f4"), ("greed", "f4"), ("margin", "f4")])
+# `stride` is the number of nodes in one track. The via is the one that leads up. While the level is
+# etched, each of its nodes needs `antenna` µm² of gate, or a share of that if diffusion drains it.
+LEVEL = np.dtype(
+    [("stride", "i4"), ("via_is_wide", "i4")]
+    + [(name, "f4") for name in ("via_cost", "antenna", "drained_share")]
+)
 
 
 class Graph(NamedTuple):
     nodes: np.ndarray
-    strides: np.ndarray  # the nodes in one track of each level
+    levels: np.ndarray
+    pin_level: int
     first_access: np.ndarray  # of each node
     accesses: np.ndarray
     terminals: np.ndarray
@@ -76,13 +81,13 @@ def distance(node: np.record, target: Target) -> int:
 
 @inlined
 def via_claims(nodes: np.ndarray, end: int) -> tuple[int, int]:
-    """The nodes beside one end of a via to or from met3, or -1."""
+    """The nodes beside one end of a wide via, or -1."""
     flags = nodes[end].flags
     return end - 1 if flags & CLAIMS_PREVIOUS else -1, end + 1 if flags & CLAIMS_NEXT else -1
 
 
 @inlined
-def _toll(nodes: np.ndarray, node: int, crowding: float) -> float:
+def _congestion_cost(nodes: np.ndarray, node: int, crowding: float) -> float:
     if node < 0:
         return 0.0
     history = nodes[node].history
@@ -98,7 +103,7 @@ def _detour(graph: Graph, node: np.record) -> float:
 def _access_cost(graph: Graph, access: int, crowding: float) -> float:
     row = graph.accesses[access]
     via = PIN_VIA_COST if graph.terminals[row.terminal].kind == BY_VIA else 0.0
-    return via + _toll(graph.nodes, row.extra, crowding)
+    return via + _congestion_cost(graph.nodes, row.extra, crowding)
 
 
 @inlined
@@ -127,7 +132,7 @@ def _pop(heap: np.ndarray, size: int) -> int:
 def _is_goal(graph: Graph, terminal: int, target: Target) -> bool:
     flags = graph.nodes[graph.first_terminal + terminal].flags
     is_wanted = graph.terminals[terminal].group == target.group and flags & REACHED == 0
-    return is_wanted or flags & ADRIFT != 0
+    return is_wanted or flags & DETACHED != 0
 
 
 @tight
@@ -143,7 +148,7 @@ def search(
 ) -> int:
     """Returns the node that it found, whose `origin` leads back to a source, or else -1.
 
-    It ends at a terminal of the target's group, or on any piece of the net that is adrift. It
+    It ends at a terminal of the target's group, or on any piece of the net that is detached. It
     stays within `radius` of the target, unless that is FAR or GUIDED. The last two arguments
     are scratch space.
     """
@@ -157,7 +162,7 @@ def search(
         start = nodes[source]
         remaining = distance(start, target)
         if remaining <= radius and not (is_guided and _detour(graph, start) == BARRED):
-            start.cost = 0 if start.flags & REACHED else _toll(nodes, source, crowding)
+            start.cost = 0 if start.flags & REACHED else _congestion_cost(nodes, source, crowding)
             start.search, start.origin = opened, -1
             size = _push(heap, size, start.cost + greed * remaining, source)
 
@@ -170,9 +175,9 @@ def search(
         here.search = closed
         level, flags, count = here.level, here.flags, 0
         if not is_free:
-            # Having come this near, it does not go far back to save a toll.
+            # Having come this near, it does not go far back to avoid congestion.
             radius = min(radius, distance(here, target) + 2 * margin)
-        if flags & ADRIFT or (level == TERMINAL and here.origin >= 0):
+        if flags & DETACHED or (level == TERMINAL and here.origin >= 0):
             return node
         if level == TERMINAL:
             terminal = graph.terminals[node - graph.first_terminal]
@@ -189,14 +194,17 @@ def search(
                     count += 1
             for flag, step in ((JOG_NEXT, 1), (JOG_PREVIOUS, -1)):
                 if flags & flag:
-                    steps[count], step_costs[count] = node + step * graph.strides[level], JOG_COST
+                    steps[count], step_costs[count] = (
+                        node + step * graph.levels[level].stride,
+                        JOG_COST,
+                    )
                     count += 1
             for other, lower in ((here.up, widen(level)), (here.down, widen(level) - 1)):
                 if other >= 0 and lower < top_level:
-                    cost = VIA_COST[lower]
-                    if lower >= MET3 - 1:
+                    cost = graph.levels[lower].via_cost
+                    if graph.levels[lower].via_is_wide:
                         for claim in via_claims(nodes, node) + via_claims(nodes, other):
-                            cost += _toll(nodes, claim, crowding)
+                            cost += _congestion_cost(nodes, claim, crowding)
                     steps[count], step_costs[count] = other, cost
                     count += 1
         access = graph.first_access[node] if flags & ACCESS else -1
@@ -212,11 +220,11 @@ def search(
             there = nodes[step]
             if there.search == closed or there.flags & REACHED:
                 continue
-            if there.flags & RESERVED and level != TERMINAL and not there.flags & ADRIFT:
+            if there.flags & RESERVED and level != TERMINAL and not there.flags & DETACHED:
                 owner = graph.accesses[graph.first_access[step]].terminal
                 if not _is_goal(graph, owner, target):
                     continue
-            cost = here.cost + step_costs[index] + _toll(nodes, step, crowding)
+            cost = here.cost + step_costs[index] + _congestion_cost(nodes, step, crowding)
             if is_guided:
                 cost += _detour(graph, there)
             if cost >= BARRED or (there.search == opened and there.cost <= cost):

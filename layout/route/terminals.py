@@ -12,12 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modpla.layout import process
-from modpla.layout.cells import frame
-from modpla.layout.cells.frame import PITCH, TRACKS
-from modpla.layout.design import Access, Box, Cell, Instance, Netlist, Pin, Site
+from modpla.layout.cells import Access, Cell
 from modpla.layout.floorplan.floor import Floor
-from modpla.layout.route.grid import MET1, MET2, MET3, MET4, UNIT, Plane
+from modpla.layout.geometry import Box, centred
+from modpla.layout.macro import Pin, Site
+from modpla.layout.netlist import Instance, Netlist
+from modpla.layout.process import Process
+from modpla.layout.route.grid import UNIT, Grids
 
 # How a route meets a terminal: on a cell's own metal, through a via that the route adds, at the
 # edge, at a pin whose place is given, or at a diode.
@@ -26,9 +27,12 @@ EDGE_GROUP, DIODE_GROUP = 0, 1
 
 # `extra` is a second node that the access claims, or -1. `next` chains the accesses of one node.
 ACCESS_ROW = np.dtype([(n, "i4") for n in ("node", "extra", "terminal", "next", "level", "x", "y")])
+# A terminal with diffusion `is_drained` of an antenna's charge. So is one that `has_well_diode`,
+# unless its net is a port.
 TERMINAL_ROW = np.dtype(
-    [(name, "i4") for name in ("start", "end", "group", "kind", "instance", "pin", "drains")]
-    + [("gate_area", "f4")]
+    [(name, "i4") for name in ("start", "end", "group", "kind", "instance", "pin")]
+    + [("gate_area", "f4"), ("is_drained", "?"), ("has_well_diode", "?")],
+    align=True,
 )
 GROUP_ROW = np.dtype(
     [(n, "i4") for n in ("start", "end", "level", "left", "bottom", "right", "top")]
@@ -49,32 +53,36 @@ class _Terminal(NamedTuple):
     accesses: Sequence[tuple[int, int, int]]  # level, x, y
     instance: int = -1
     pin: int = -1
-    drains: bool = False
-    gate_area: float = 0
+    gate_area: float = 0  # µm²
+    is_drained: bool = False
+    has_well_diode: bool = False
 
 
 def list_terminals(
     netlist: Netlist,
     sites: Sequence[Site],
     floor: Floor,
-    planes: tuple[Plane, ...],
+    grids: Grids,
     fixed_pins: Mapping[str, Pin],
 ) -> Terminals:
-    groups = [list(_edge_terminals(floor, planes)), list(_diode_terminals(sites, floor))]
+    groups = [list(_edge_terminals(floor, grids)), list(_diode_terminals(sites, floor))]
     wanted: dict[str, list[int]] = defaultdict(list)
     for i, (instance, site) in enumerate(zip(netlist.instances, sites, strict=True)):
         for pins in _pin_groups(instance):
             for pin in pins:
                 wanted[instance.nets[pin]].append(len(groups))
-            groups.append([_cell_terminal(i, instance.cell, site, pin) for pin in pins])
+            groups.append(
+                [_cell_terminal(floor.process, i, instance.cell, site, pin) for pin in pins]
+            )
     for port in (*netlist.inputs, *netlist.outputs):
         if port not in fixed_pins:
             wanted[port].append(EDGE_GROUP)
         elif port in wanted:
             wanted[port].append(len(groups))
-            box = fixed_pins[port].box
-            groups.append([_Terminal(AT_FIXED_PIN, [(MET4, (box.left + box.right) // 2, box.top)])])
-    return Terminals(*_tabulate(groups, floor, planes), dict(wanted))
+            _, layer, box = fixed_pins[port]
+            access = floor.process.stack.level(layer), (box.left + box.right) // 2, box.top
+            groups.append([_Terminal(AT_FIXED_PIN, [access])])
+    return Terminals(*_tabulate(groups, floor, grids), dict(wanted))
 
 
 def _pin_groups(instance: Instance) -> list[tuple[int, ...]]:
@@ -84,62 +92,59 @@ def _pin_groups(instance: Instance) -> list[tuple[int, ...]]:
     return groups + [(pin,) for pin in range(len(nets)) if pin not in grouped]
 
 
-def _on_site(site: Site, x: np.ndarray | int, y: np.ndarray | int) -> tuple:
-    box = site.box
-    return (
-        box.right - x if site.mirror_x else box.left + x,
-        box.top - y if site.mirror_y else box.bottom + y,
-    )
-
-
 @cache
-def _pin_facts(cell: Cell, pin: int) -> tuple[int, int, float]:
-    layer = cell.access[pin][0].layer
-    kind = BY_VIA if layer == process.VIA1 else ON_METAL
-    return kind, MET1 if layer == process.MET1 else MET2, cell.gate_area(pin)
+def _pin_facts(process: Process, cell: Cell, pin: int) -> tuple[int, int, tuple[float, bool, bool]]:
+    """How it is met, on which level, and what it means to an antenna."""
+    layer, stack = cell.access[pin][0].layer, process.stack
+    kind = BY_VIA if layer in process.layers.vias else ON_METAL
+    level = stack.column_level if kind == BY_VIA else stack.level(layer)
+    is_output = pin >= len(cell.inputs)
+    return kind, level, (cell.gate_area(pin) / 1e6, is_output, pin in dict(cell.well_diodes))
 
 
-def _cell_terminal(index: int, cell: Cell, site: Site, pin: int) -> _Terminal:
-    kind, level, gate_area = _pin_facts(cell, pin)
-    accesses: list[tuple] = [(level, *_on_site(site, x, y)) for _, x, y in cell.access[pin]]
-    drains = pin >= len(cell.inputs) or pin in cell.drained
-    return _Terminal(kind, accesses, index, pin, drains, gate_area)
+def _cell_terminal(process: Process, index: int, cell: Cell, site: Site, pin: int) -> _Terminal:
+    kind, level, antenna = _pin_facts(process, cell, pin)
+    accesses: list[tuple] = [(level, *site.point(x, y)) for _, x, y in cell.access[pin]]
+    return _Terminal(kind, accesses, index, pin, *antenna)
 
 
-def _edge_terminals(floor: Floor, planes: tuple[Plane, ...]) -> Iterator[_Terminal]:
-    """Met2 at the bottom and the top, met3 at the sides, anticlockwise from the origin."""
-    xs, ys = planes[MET2].tracks[1:-1].tolist(), planes[MET3].tracks.tolist()
+def _edge_terminals(floor: Floor, grids: Grids) -> Iterator[_Terminal]:
+    """Anticlockwise from the origin."""
+    upright, sideways = floor.process.stack.column_level, floor.process.stack.side_level
+    xs, ys = grids[upright].tracks[1:-1].tolist(), grids[sideways].tracks.tolist()
     margins = floor.margins
     for margin, spots in (
-        (margins.bottom, [(MET2, x, 0) for x in xs]),
-        (margins.right, [(MET3, floor.width, y) for y in ys]),
-        (margins.top, [(MET2, x, floor.height) for x in reversed(xs)]),
-        (margins.left, [(MET3, 0, y) for y in reversed(ys)]),
+        (margins.bottom, [(upright, x, 0) for x in xs]),
+        (margins.right, [(sideways, floor.width, y) for y in ys]),
+        (margins.top, [(upright, x, floor.height) for x in reversed(xs)]),
+        (margins.left, [(sideways, 0, y) for y in reversed(ys)]),
     ):
         if margin < NEAR_EDGE:
             yield from (_Terminal(AT_EDGE, [spot]) for spot in spots)
 
 
 def _diode_terminals(sites: Sequence[Site], floor: Floor) -> Iterator[_Terminal]:
+    frame, level = floor.frame, floor.process.stack.pin_level
     is_free = np.ones((floor.rows, floor.columns), bool)
     is_free[:, floor.taps] = False
     row_of = {bottom: row for row, bottom in enumerate(floor.row_bottoms)}
     for box, *_ in sites:
-        left, right = ((x - floor.x(0)) // PITCH for x in (box.left, box.right))
+        left, right = ((x - floor.x(0)) // frame.pitch for x in (box.left, box.right))
         is_free[row_of[box.bottom], left:right] = False
     for row, bottom in enumerate(floor.row_bottoms):
         for start, end in np.flatnonzero(np.diff(is_free[row])).reshape(-1, 2).tolist():
-            for middle in range(start + 2, end + 1, frame.DIODE_COLUMNS):
-                for y in (bottom + TRACKS[0], bottom + TRACKS[-1]):
-                    yield _Terminal(AT_DIODE, [(MET1, floor.x(middle), y)], drains=True)
+            for middle in range(start + 2, end + 1, frame.diode_columns):
+                for y in (bottom + frame.tracks[0], bottom + frame.tracks[-1]):
+                    yield _Terminal(AT_DIODE, [(level, floor.x(middle), y)], is_drained=True)
 
 
 def _tabulate(
-    groups: list[list[_Terminal]], floor: Floor, planes: tuple[Plane, ...]
+    groups: list[list[_Terminal]], floor: Floor, grids: Grids
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    stack = floor.process.stack
     listed = [terminal for group in groups for terminal in group]
     terminals = np.zeros(len(listed), TERMINAL_ROW)
-    for field in ("kind", "instance", "pin", "drains", "gate_area"):
+    for field in ("kind", "instance", "pin", "gate_area", "is_drained", "has_well_diode"):
         terminals[field] = [getattr(terminal, field) for terminal in listed]
     table = np.zeros(len(groups), GROUP_ROW)
     terminals["group"] = _nest(table, [len(group) for group in groups])
@@ -150,12 +155,12 @@ def _tabulate(
     spots = np.array([access for terminal in listed for access in terminal.accesses])
     accesses["level"], accesses["x"], accesses["y"] = spots.T
     kinds = terminals["kind"][owners]
-    for level, plane in enumerate(planes):
+    for level, grid in enumerate(grids):
         here = np.flatnonzero(accesses["level"] == level)
         _, x, y = spots[here].T
-        node = accesses["node"][here] = plane.node(x, y)
-        stop = plane.stops[(node - plane.first) % len(plane.stops)]
-        side = np.sign((x if plane.is_horizontal else y) - stop)
+        node = accesses["node"][here] = grid.node(x, y)
+        stop = grid.stops[(node - grid.first) % len(grid.stops)]
+        side = np.sign((x if grid.is_horizontal else y) - stop)
         side *= np.select([kinds[here] == BY_VIA, kinds[here] == AT_EDGE], [1, -1])
         accesses["extra"][here] = np.where(side != 0, node + side, -1)
 
@@ -170,7 +175,7 @@ def _tabulate(
         table[side][DIODE_GROUP] = outwards * FAR
         if margin >= NEAR_EDGE:
             table[side][EDGE_GROUP] = outwards * FAR
-    table["level"][[EDGE_GROUP, DIODE_GROUP]] = MET2, MET1
+    table["level"][[EDGE_GROUP, DIODE_GROUP]] = stack.column_level, stack.pin_level
     return accesses, terminals, table
 
 
@@ -181,30 +186,28 @@ def _nest(parents: np.ndarray, counts: list[int]) -> np.ndarray:
     return np.repeat(np.arange(len(counts)), counts)
 
 
-def nodes_in_cells(netlist: Netlist, sites: Sequence[Site], met1: Plane) -> np.ndarray:
-    """The met1 nodes that are too near the cells' own met1, and are not on their pins."""
+def nodes_in_cells(netlist: Netlist, sites: Sequence[Site], grids: Grids) -> np.ndarray:
+    """The nodes on the pins' layer that are too near the cells' metal, and are not on a pin."""
     spots = [
-        _on_site(site, *_covered(instance.cell))
+        site.point(*_covered(netlist.process, instance.cell))
         for instance, site in zip(netlist.instances, sites, strict=True)
     ]
-    return met1.node(*map(np.concatenate, zip(*spots, strict=True)))
+    xs, ys = map(np.concatenate, zip(*spots, strict=True))
+    return grids[netlist.process.stack.pin_level].node(xs, ys)
 
 
 @cache
-def _covered(cell: Cell) -> tuple[np.ndarray, np.ndarray]:
+def _covered(process: Process, cell: Cell) -> tuple[np.ndarray, np.ndarray]:
+    frame, metal = process.frame, process.stack[process.stack.pin_level].layer
     pins = {access for pin in cell.access for access in pin}
-    reach_x, reach_y = (process.MET1.space + s // 2 for s in (frame.PAD_WIDTH, frame.PAD_HEIGHT))
-    boxes = [box for layer, box in cell.shapes if layer == process.MET1]
-    boxes += [
-        frame.centred(x, y, frame.PAD_WIDTH, frame.PAD_HEIGHT)
-        for layer, x, y in pins
-        if layer == process.VIA1
-    ]
+    reach_x, reach_y = (metal.space + side // 2 for side in frame.pad)
+    boxes = [box for layer, box in cell.shapes if layer == metal]
+    boxes += [centred(x, y, *frame.pad) for layer, x, y in pins if layer in process.layers.vias]
     spots = [
         (x, y)
-        for x in range(0, (cell.columns + 1) * PITCH, PITCH)
-        for y in TRACKS
-        if Access(process.MET1, x, y) not in pins
+        for x in range(0, (cell.columns + 1) * frame.pitch, frame.pitch)
+        for y in frame.tracks
+        if Access(metal, x, y) not in pins
         and any(
             b.left - reach_x < x < b.right + reach_x and b.bottom - reach_y < y < b.top + reach_y
             for b in boxes

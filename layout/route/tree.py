@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from modpla.layout.compiled import tight
-from modpla.layout.route.grid import CLAIMED, MET3, TERMINAL
+from modpla.layout.route.grid import CLAIMED, TERMINAL
 from modpla.layout.route.search import Graph, via_claims
 from modpla.layout.route.terminals import ON_METAL
 
@@ -45,7 +45,7 @@ def remove_edge(tree: Tree, edge: int) -> None:
 
 @tight
 def peel(tree: Tree, node: int, depth: int) -> int:
-    """Cuts a dangling end back by up to `depth` edges, and returns the stump."""
+    """Cuts a dangling end back by up to `depth` edges, and returns the new end."""
     for _ in range(depth):
         joint = tree.joints[node]
         if joint.degree != 1 or joint.is_anchor:
@@ -96,7 +96,7 @@ def edge_claims(graph: Graph, a: int, b: int, claims: np.ndarray) -> int:
         claims[count], count = graph.accesses[access_of(graph, a, b)].extra, count + 1
         for access in range(terminal.start, terminal.end if terminal.kind == ON_METAL else 0):
             claims[count], count = graph.accesses[access].node, count + 1
-    elif level >= MET3 and level != graph.nodes[a].level:
+    elif level != graph.nodes[a].level and graph.levels[level - 1].via_is_wide:
         for claim in via_claims(graph.nodes, a) + via_claims(graph.nodes, b):
             claims[count], count = claim, count + 1
     return count

@@ -5,33 +5,18 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from modpla.layout import process
-from modpla.layout.cells import frame
-from modpla.layout.design import Box, Pin
-from modpla.layout.process import CONDUCTORS, CUTS, Layer
-from modpla.layout.route.grid import LI, MET1, MET2, MET3, THICK_WIDTH, VIA2_PAD
+from modpla.layout.geometry import Box, Layer
+from modpla.layout.macro import Pin
+from modpla.layout.process.stack import RoutingLayer, Tracks
 from modpla.layout.route.router import Routes
 from modpla.layout.route.terminals import AT_DIODE, AT_EDGE, AT_FIXED_PIN, BY_VIA, ON_METAL
-
-WIDTHS = (process.LI.width, process.MET1.width, process.MET2.width, THICK_WIDTH, THICK_WIDTH)
-PAD = (frame.PAD_WIDTH, frame.PAD_HEIGHT)
-THICK_PAD = (THICK_WIDTH, THICK_WIDTH)
-# The metal below and above each kind of cut.
-VIA_PADS = (
-    ((WIDTHS[LI], WIDTHS[LI]), PAD),
-    (PAD, PAD),
-    (VIA2_PAD, THICK_PAD),
-    ((380, THICK_WIDTH), THICK_PAD),
-)
-SHORTEST_MET3 = 730  # for its minimum area
-PORT_REACH = {MET2: 70, MET3: 230}  # past the second node from the edge
 
 
 class Drawing:
     """Rows of (left, bottom, right, top, net) by layer, the ports' pins and the diodes' spots."""
 
     def __init__(self, routes: Routes, fixed_pins: Mapping[str, Pin]) -> None:
-        self.routes = routes
+        self.routes, self.stack = routes, routes.netlist.process.stack
         self.boxes: dict[Layer, list[np.ndarray]] = defaultdict(list)
         self.pins: list[Pin] = []
         self.diodes: list[tuple[int, int, int]] = []  # x, y and net
@@ -56,13 +41,13 @@ class Drawing:
 
     def _locate(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         located = []
-        for level, plane in enumerate(self.routes.planes):
+        for level, grid in enumerate(self.routes.grids):
             track, stop = np.divmod(
-                self._nodes[self._levels == level] - plane.first, len(plane.stops)
+                self._nodes[self._levels == level] - grid.first, len(grid.stops)
             )
-            across, along = plane.tracks[track], plane.stops[stop]
+            across, along = grid.tracks[track], grid.stops[stop]
             located.append(
-                (*((along, across) if plane.is_horizontal else (across, along)), stop == 0)
+                (*((along, across) if grid.is_horizontal else (across, along)), stop == 0)
             )
         xs, ys, is_first = map(np.concatenate, zip(*located, strict=True))
         return xs, ys, is_first
@@ -75,13 +60,16 @@ class Drawing:
         self._ends.append(np.column_stack([boxes, at]))
 
     def _draw_vias(self, lower: np.ndarray, upper: np.ndarray) -> None:
-        for level, cut in enumerate(CUTS):
+        for level, via in enumerate(self.stack.vias):
+            cut, pads = via.cut, (via.lower_pad, via.upper_pad)
             is_via = (self._levels[lower] == level) & (self._levels[upper] == level + 1)
             below, above = lower[is_via], upper[is_via]
-            x = self._xs[above if level == MET3 else below]
-            y = self._ys[above if level == MET2 else below]
+            sideways, upright = (
+                (below, above) if self.stack[level].is_horizontal else (above, below)
+            )
+            x, y = self._xs[upright], self._ys[sideways]
             self._add(cut, _centred(x, y, cut.width, cut.width), below)
-            for at, pad in zip((below, above), VIA_PADS[level], strict=True):
+            for at, pad in zip((below, above), pads, strict=True):
                 self._end(at, _centred(x, y, *pad))
 
     def _draw_jogs(self, lower: np.ndarray, upper: np.ndarray) -> None:
@@ -91,69 +79,71 @@ class Drawing:
         ends = np.stack([lower[is_jog], upper[is_jog]])
         # A second jog between two runs would close a hole too small to make.
         ends = ends[:, np.unique(self._runs[ends], axis=1, return_index=True)[1]]
-        for level in (LI, MET1, MET2):
+        for level, routing in enumerate(self.stack.layers):
             one, two = ends[:, self._levels[ends[0]] == level]
-            width = WIDTHS[level]
+            width = routing.width
             first, last = (_centred(self._xs[at], self._ys[at], width, width) for at in (one, two))
-            self._add(CONDUCTORS[level], np.hstack([first[:, :2], last[:, 2:]]), one)
+            self._add(routing.layer, np.hstack([first[:, :2], last[:, 2:]]), one)
             for at in (one, two):
-                self._end(at, _centred(self._xs[at], self._ys[at], *VIA_PADS[level != LI][0]))
+                self._end(at, _centred(self._xs[at], self._ys[at], *routing.pad))
 
     def _draw_accesses(self, edges: np.ndarray, fixed_pins: Mapping[str, Pin]) -> None:
-        graph = self.routes.graph
+        graph, stack = self.routes.graph, self.stack
+        pin_layer, pin_via = stack[stack.pin_level], stack.vias[stack.pin_level].cut
         terminals = graph.first_terminal + graph.accesses["terminal"].astype(np.int64)
         keys = edges[:, 0].astype(np.int64) << 32 | edges[:, 1]
         is_used = np.isin(graph.accesses["node"].astype(np.int64) << 32 | terminals, keys)
         kinds = graph.terminals["kind"][graph.accesses["terminal"]]
-        # The pads of an output's met2 count even where no route meets them: notches get filled.
-        is_bridge = (kinds == ON_METAL) & (graph.accesses["level"] == MET2)
+        # The pads of a pin one level up count even where no route meets them, for their notches.
+        is_bridge = (kinds == ON_METAL) & (graph.accesses["level"] == stack.column_level)
         is_used |= is_bridge & np.isin(terminals, edges[:, 1])
         used, kinds, is_bridge = graph.accesses[is_used], kinds[is_used], is_bridge[is_used]
         at, x, y = self._nodes.searchsorted(used["node"]), used["x"], used["y"]
 
         padded = is_bridge | (kinds == BY_VIA) | (kinds == AT_DIODE)
-        self._end(at[padded], _centred(x[padded], y[padded], *PAD))
+        self._end(at[padded], _centred(x[padded], y[padded], *pin_layer.pad))
         bare = (kinds == ON_METAL) & ~is_bridge
-        self._end(at[bare], _centred(x[bare], y[bare], WIDTHS[MET1], WIDTHS[MET1]))
+        self._end(at[bare], _centred(x[bare], y[bare], pin_layer.width, pin_layer.width))
         via = kinds == BY_VIA
-        self._add(process.VIA1, _centred(x[via], y[via], *[process.VIA1.width] * 2), at[via])
-        self._add(process.MET1, _centred(x[via], y[via], *PAD), at[via])
+        self._add(pin_via, _centred(x[via], y[via], *[pin_via.width] * 2), at[via])
+        self._add(pin_layer.layer, _centred(x[via], y[via], *pin_layer.pad), at[via])
         self.diodes = np.column_stack([x, y, self._nets[at]])[kinds == AT_DIODE].tolist()
 
         for index in np.flatnonzero((kinds == AT_EDGE) | (kinds == AT_FIXED_PIN)).tolist():
             name, node = self.routes.names[self._nets[at[index]]], at[index : index + 1]
             if kinds[index] == AT_EDGE:
                 self.pins.append(
-                    Pin(name, CONDUCTORS[used[index]["level"]], self._port(used[index]))
+                    Pin(name, stack[used[index]["level"]].layer, self._port(used[index]))
                 )
                 self._end(node, np.array([self.pins[-1].box]))
             else:
-                self._reach_fixed_pin(node, fixed_pins[name].box)
+                self._reach_fixed_pin(node, fixed_pins[name])
 
     def _port(self, access: np.record) -> Box:
         level, inner = int(access["level"]), self._nodes.searchsorted(access["extra"])
-        edge, half = np.array([access["x"], access["y"]]), WIDTHS[level] // 2
+        edge, half = np.array([access["x"], access["y"]]), self.stack[level].width // 2
         tip = np.array([self._xs[inner], self._ys[inner]])
-        tip += np.sign(tip - edge) * PORT_REACH[level]
+        tip += np.sign(tip - edge) * self.stack[level].port_reach
         sideways = half * (tip == edge)
         return Box(
             *(np.minimum(edge, tip) - sideways).tolist(),
             *(np.maximum(edge, tip) + sideways).tolist(),
         )
 
-    def _reach_fixed_pin(self, at: np.ndarray, pin: Box) -> None:
-        corner = _centred(self._xs[at], np.array([pin.bottom + THICK_WIDTH // 2]), *THICK_PAD)
+    def _reach_fixed_pin(self, at: np.ndarray, pin: Pin) -> None:
+        """Along the track up to the pin's foot, and then sideways to it."""
+        pad = self.stack[self.stack.level(pin.layer)].pad
+        corner = _centred(self._xs[at], np.array([pin.box.bottom + pad.height // 2]), *pad)
         self._end(at, corner)
         left, bottom, right, top = corner[0]
-        self._add(
-            process.MET4, np.array([[min(left, pin.left), bottom, max(right, pin.right), top]]), at
-        )
+        foot = [min(left, pin.box.left), bottom, max(right, pin.box.right), top]
+        self._add(pin.layer, np.array([foot]), at)
 
     def _draw_runs(self) -> None:
         ends = np.concatenate(self._ends)
-        for level, plane in enumerate(self.routes.planes):
-            layer, here = CONDUCTORS[level], ends[self._levels[ends[:, 4]] == level]
-            low, high = (0, 2) if plane.is_horizontal else (1, 3)
+        for level, grid in enumerate(self.routes.grids):
+            routing, here = grid.routing, ends[self._levels[ends[:, 4]] == level]
+            low, high = (0, 2) if grid.is_horizontal else (1, 3)
             here = np.unique(here, axis=0)
             here = here[np.lexsort((here[:, low], self._runs[here[:, 4]]))]
             if not len(here):
@@ -161,31 +151,29 @@ class Drawing:
             pads, at = here[:, :4], here[:, 4]
             starts = np.flatnonzero(np.diff(self._runs[at], prepend=-1))
             first = at[starts]
-            shortest = SHORTEST_MET3 if level == MET3 else WIDTHS[level]
-            runs = _centred(self._xs[first], self._ys[first], WIDTHS[level], WIDTHS[level])
+            runs = _centred(self._xs[first], self._ys[first], routing.width, routing.width)
             runs[:, low] = np.minimum.reduceat(pads[:, low], starts)
             runs[:, high] = np.maximum.reduceat(pads[:, high], starts)
-            if level == MET3:
+            if shortest := routing.shortest:
                 is_short = runs[:, high] - runs[:, low] < shortest
-                stops = self._xs[first][is_short]
+                stops = (self._xs if grid.is_horizontal else self._ys)[first][is_short]
                 runs[is_short, low] = np.minimum(runs[is_short, low], stops - shortest // 2)
                 runs[is_short, high] = np.maximum(runs[is_short, high], stops + shortest // 2)
-            self._add(layer, runs, first)
-            if level in (MET1, MET2):
-                is_pad = pads[:, 3 - low] - pads[:, 1 - low] > WIDTHS[level]
-                self._add(layer, pads[is_pad], at[is_pad])
-                if level == MET2:
-                    self._fill_notches(pads[is_pad], at[is_pad])
+            self._add(routing.layer, runs, first)
+            is_pad = pads[:, 3 - low] - pads[:, 1 - low] > routing.width
+            self._add(routing.layer, pads[is_pad], at[is_pad])
+            if routing.tracks is Tracks.COLUMNS:
+                self._fill_notches(routing, pads[is_pad], at[is_pad])
 
-    def _fill_notches(self, pads: np.ndarray, at: np.ndarray) -> None:
-        """Between the pads of one met2 run, which are in order."""
+    def _fill_notches(self, routing: RoutingLayer, pads: np.ndarray, at: np.ndarray) -> None:
+        """Between the pads of one vertical run, which are in order."""
         apart = self._runs[at] << 32  # keeps each run's pads far above those of the last
         gaps = (pads[:, 1] + apart)[1:] - np.maximum.accumulate(pads[:, 3] + apart)[:-1]
-        notches = np.flatnonzero((gaps > 0) & (gaps < process.MET2.space))
+        notches = np.flatnonzero((gaps > 0) & (gaps < routing.layer.space))
         top, at = pads[notches + 1, 1], at[notches + 1]
-        fills = _centred(self._xs[at], top, VIA2_PAD[0], 0)
+        fills = _centred(self._xs[at], top, routing.pad.width, 0)
         fills[:, 1] -= gaps[notches]
-        self._add(process.MET2, fills, at)
+        self._add(routing.layer, fills, at)
 
 
 def _centred(x: np.ndarray, y: np.ndarray, width: int, height: int) -> np.ndarray:

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modpla.chip.compiled import compiled
+from modpla.layout.process.corners import Corner
 from modpla.layout.timing.graph import CLOCK, Floats, Phase, TimingGraph, at_slew
 from modpla.layout.timing.stages import Stage
-from modpla.layout.timing.table import TYPICAL, Corner
 
 HALF_CYCLE = 1e6  # ns: long enough for anything
 SHORTEST = 0.005  # ns; by its 50% points, a slow input can seem to follow its output
@@ -36,7 +36,7 @@ class Logic(NamedTuple):
 class Activity:
     """An event-driven model of a macro."""
 
-    def __init__(self, graph: TimingGraph, corner: Corner = TYPICAL) -> None:
+    def __init__(self, graph: TimingGraph, corner: Corner) -> None:
         self.x = np.array(graph.extracted.bus("x"), np.int64)
         self._clock, self._y = graph.inputs[CLOCK], np.array([*graph.outputs.values()], np.int64)
         curves = graph.curves(corner)

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from modpla.layout.process.corners import Corner
 from modpla.layout.timing.activity import Activity
 from modpla.layout.timing.graph import INPUT_SLEW, OUTPUT_LOAD, Floats, Phase, TimingGraph
 from modpla.layout.timing.stages import LITERAL
-from modpla.layout.timing.table import CORNERS, FALL, TYPICAL, Corner
+from modpla.layout.timing.table import FALL
 
 # For what arcs taken one at a time miss: inputs that switch together, and neighbours that switch
 # the other way. `python -m modpla.tools.bench.timing` holds the result against ngspice.
@@ -61,6 +62,7 @@ class CornerTiming:
 
 @dataclass(frozen=True)
 class Timing:
+    typical: Corner
     corners: dict[Corner, CornerTiming]
     delays: dict[Corner, float]  # until `y` has settled, for the slowest input
     energy: float  # pJ for one inference at the typical corner, the mean over random inputs
@@ -77,14 +79,14 @@ class Timing:
             }
             for corner, timing in self.corners.items()
         }
-        return corners[str(TYPICAL)] | {"energy_pj": round(self.energy, 3), "corners": corners}
+        return corners[str(self.typical)] | {"energy_pj": round(self.energy, 3), "corners": corners}
 
 
 def analyse(graph: TimingGraph) -> Timing:
-    activity = Activity(graph)
+    activity = Activity(graph, graph.corners.typical)
     shape = (ENERGY_VECTORS, len(activity.x))
     vectors = np.random.default_rng(0).integers(2, size=shape, dtype=np.uint8)
-    corners = {corner: time_corner(graph, corner) for corner in CORNERS}
+    corners = {corner: time_corner(graph, corner) for corner in graph.corners.timed}
     delays = {corner: timing.longest_path for corner, timing in corners.items()}
     if len(graph.extracted) <= SMALL_MACRO:
         # The fewer the terms, the likelier it is that no edge survives the longest path.
@@ -92,7 +94,9 @@ def analyse(graph: TimingGraph) -> Timing:
             model = Activity(graph, corner)
             settling = model.cycles(model.slow_vector()[None]).settling.max()
             delays[corner] = min(longest, MARGIN * float(settling))
-    return Timing(corners, delays, float(activity.cycles(vectors).energy.mean()))
+    return Timing(
+        graph.corners.typical, corners, delays, float(activity.cycles(vectors).energy.mean())
+    )
 
 
 def time_corner(graph: TimingGraph, corner: Corner) -> CornerTiming:
@@ -133,4 +137,4 @@ def _shortest_hold(graph: TimingGraph, corner: Corner) -> float:
     """No input reaches an output faster than one literal discharges an unloaded strip."""
     shapes = {strip.shape: strip for strip in graph.strips}.values()
     arcs = [graph.entry(strip)["arcs"][LITERAL][FALL] for strip in shapes]
-    return min((arc["delay"][CORNERS.index(corner)][0][0] for arc in arcs), default=0.0)
+    return min((arc["delay"][graph.corners.timed.index(corner)][0][0] for arc in arcs), default=0.0)

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modpla.chip.compiled import compiled
-from modpla.layout.process import GROUND, POWER
+from modpla.layout.cells import GROUND, POWER
+from modpla.layout.process.corners import Corner
 from modpla.layout.timing.parasitics import Parasitics, extract_parasitics, sum_by
 from modpla.layout.timing.stages import EVALUATE, KEEPER, LITERAL, Stage, StageError, read_stages
-from modpla.layout.timing.table import CORNERS, FALL, LOADS, RISE, SLEWS, Corner, load_table
+from modpla.layout.timing.table import FALL, LOADS, RISE, SLEWS, load_table
 from modpla.layout.verify.transistors import Extracted
 
 CLOCK = "clk"
@@ -49,6 +50,7 @@ class TimingGraph:
 
     def __init__(self, extracted: Extracted, parasitics: Parasitics | None = None) -> None:
         self.extracted, self.parasitics = extracted, parasitics or extract_parasitics(extracted)
+        self.corners, self.table = extracted.process.corners, load_table(extracted.process)
         self.stages = read_stages(extracted)
         self.strips = [stage for stage in self.stages if stage.shape.is_strip]
         self.driver = {stage.output: stage for stage in self.stages}
@@ -74,15 +76,17 @@ class TimingGraph:
 
     def entry(self, stage: Stage, part: str = "shapes") -> dict:
         """What the table says of this stage."""
-        if stage.shape.name not in load_table()[part]:
+        if stage.shape.name not in self.table[part]:
             where = self.extracted.describe(stage.transistors[0])
             raise StageError(f"{where} is in a stage that is not characterised: {stage.shape.name}")
-        return load_table()[part][stage.shape.name]
+        return self.table[part][stage.shape.name]
 
     def loads(self, corner: Corner, output_load: float = OUTPUT_LOAD) -> Floats:
         """The capacitance of each net's wires, of the gates it drives, and of what is outside."""
         chip = self.extracted
-        gates = load_table()["gate"][CORNERS.index(corner)] * chip.width * chip.length / 1e6
+        gates = (
+            self.table["gate"][self.corners.timed.index(corner)] * chip.width * chip.length / 1e6
+        )
         loads = self.parasitics.total() + sum_by(chip.gate, gates, len(chip.nets))
         loads[list(self.outputs.values())] += output_load
         return loads
@@ -90,7 +94,7 @@ class TimingGraph:
     def junctions(self, corner: Corner) -> Floats:
         """The capacitance of the drains and sources on each net."""
         chip = self.extracted
-        each = load_table()["junction"][CORNERS.index(corner)] * chip.width / 1000
+        each = self.table["junction"][self.corners.timed.index(corner)] * chip.width / 1000
         return sum_by(np.r_[chip.drain, chip.source], np.r_[each, each], len(chip.nets))
 
     def hidden_loads(self, corner: Corner) -> Floats:
@@ -109,7 +113,7 @@ class TimingGraph:
         grid, unit_load = np.array(LOADS), load / self._drive[self._kind]
         left = np.clip(grid.searchsorted(unit_load) - 1, 0, len(grid) - 2)
         share = ((unit_load - grid[left]) / np.diff(grid)[left])[:, None, None, None]
-        tables = self._tables[:, :, :, CORNERS.index(corner)]
+        tables = self._tables[:, :, :, self.corners.timed.index(corner)]
         curves = (1 - share) * tables[self._kind, ..., left] + share * tables[
             self._kind, ..., left + 1
         ]
@@ -148,7 +152,7 @@ class TimingGraph:
                 edges = entry["arcs"][arc.input]  # a literal can only make its strip fall
                 tables.append([[edge["delay"], edge["slew"]] for edge in (edges[0], edges[-1])])
                 drives.append(entry["drive"])
-        shape = (-1, 2, 2, len(CORNERS), len(SLEWS), len(LOADS))
+        shape = (-1, 2, 2, len(self.corners.timed), len(SLEWS), len(LOADS))
         return np.reshape(tables, shape), np.array(drives, float), np.array(kind, np.int64)
 
     def _find_latches(self) -> list[tuple[Stage, Stage]]:

@@ -8,17 +8,7 @@ from numpy.typing import NDArray
 
 from modpla.layout.timing.graph import NEVER, Floats, Phase, TimingGraph
 from modpla.layout.timing.stages import Stage
-from modpla.layout.timing.table import (
-    FALL,
-    FAST,
-    GATE_VOLTS,
-    LEAKY,
-    RAMP_PER_SLEW,
-    RISE,
-    SLOW,
-    TYPICAL,
-    load_table,
-)
+from modpla.layout.timing.table import FALL, GATE_VOLTS, RAMP_PER_SLEW, RISE
 
 KEEPER_RATIO = 1.5  # the least current of one literal, over the keeper's
 NOISE_CURRENT = 1.0  # the most current that crosstalk draws through literals, over the keeper's
@@ -39,12 +29,14 @@ class Crosstalk:
 
     def __init__(self, graph: TimingGraph) -> None:
         self.graph = graph
-        self.switches = graph.arrivals(Phase.EVALUATE, graph.curves(TYPICAL)).time > NEVER
+        self.switches = (
+            graph.arrivals(Phase.EVALUATE, graph.curves(graph.corners.typical)).time > NEVER
+        )
         # The fastest that each net rises and falls.
         self.slews = np.full(self.switches.shape, np.inf)
-        np.minimum.at(self.slews, graph.target, graph.curves(TYPICAL)[:, :, 1, 0])
+        np.minimum.at(self.slews, graph.target, graph.curves(graph.corners.typical)[:, :, 1, 0])
         self.slews[list(graph.inputs.values())] = 0.05
-        self._capacitance = graph.loads(FAST, 0) + graph.junctions(FAST)
+        self._capacitance = graph.loads(graph.corners.fast, 0) + graph.junctions(graph.corners.fast)
 
     def noise_currents(self) -> Floats:
         """For each strip, what its literals draw while off, over what its keeper holds."""
@@ -72,13 +64,13 @@ class Crosstalk:
         for stage in graph.stages:
             # A closed latch is held by the single transistor that its other side drives.
             stack = 1 if stage.output in stored else max(map(len, stage.shape.pull_downs))
-            ohms[stage.output] = load_table()["low_ohms"] * stack / graph.entry(stage)["drive"]
+            ohms[stage.output] = graph.table["low_ohms"] * stack / graph.entry(stage)["drive"]
         recovery = (ohms + parasitics.ohms / 2) * self._capacitance * 1e-6
         victim, aggressor = parasitics.pairs, parasitics.pairs[:, ::-1]
         # A ramp through a capacitor into an RC load.
         ramp = RAMP_PER_SLEW * self.slews[aggressor, RISE] / recovery[victim]
         share = parasitics.coupling[:, None] / self._capacitance[victim] * -np.expm1(-ramp) / ramp
-        return LEAKY.volts * parasitics.sum_by_net(share * rises[aggressor])
+        return graph.corners.leaky.volts * parasitics.sum_by_net(share * rises[aggressor])
 
 
 def _strip_faults(crosstalk: Crosstalk) -> Iterator[str]:
@@ -124,11 +116,12 @@ def _latch_faults(crosstalk: Crosstalk) -> Iterator[str]:
 
 
 def _slow_edges(graph: TimingGraph) -> Iterator[str]:
-    curves = graph.curves(SLOW)
+    curves = graph.curves(graph.corners.slow)
     slews = np.max([graph.arrivals(phase, curves).slew for phase in Phase], axis=(0, 2))
     for stage in graph.stages:
         if slews[stage.output] > SLOWEST_EDGE:
             yield (
                 f"{graph.extracted.describe(stage.transistors[0])} takes "
-                f"{slews[stage.output]:.1f} ns to move its load at {SLOW}, over {SLOWEST_EDGE:g}"
+                f"{slews[stage.output]:.1f} ns to move its load at {graph.corners.slow}, "
+                f"over {SLOWEST_EDGE:g}"
             )

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import coo_array
 
-from modpla.layout.design import Wires
-from modpla.layout.process import LI, MET1, MET2, MET3, MET4, POLY
+from modpla.layout.macro import Wires
+from modpla.layout.process import Conductor
 from modpla.layout.verify.transistors import Extracted
 
 STEP = 135  # nm between cross-sections: under the narrowest wire, and no divisor of a pitch
@@ -20,26 +20,6 @@ FRINGE_REACH = 200  # nm past its edge, within which a wire couples to the layer
 SMALLEST_COUPLING = 0.03  # fF; anything less counts as capacitance to ground
 
 Capacitors = tuple[NDArray, NDArray, NDArray]  # two nets and the femtofarads between them
-
-
-class Conductor(NamedTuple):
-    """Capacitances in attofarads, fitted to Magic's extraction of routed macros."""
-
-    fringe: float  # to ground, for each µm of open edge
-    sidewall: float  # to a neighbour, for each µm of edge, times the gap plus `offset`
-    offset: float
-    overlap: float  # to the layer below, for each µm²
-    ohms: float  # for each µm of a narrowest wire; left out for poly, which is only gates
-
-
-STACK = {
-    POLY: Conductor(59, 16, 0.0, 0, 0),
-    LI: Conductor(44, 30, 0.14, 88, 75),
-    MET1: Conductor(20, 49, 0.25, 116, 0.89),
-    MET2: Conductor(13, 62, 0.3, 134, 0.89),
-    MET3: Conductor(32, 87, 0.4, 130, 0.16),
-    MET4: Conductor(20, 103, 0.57, 139, 0.16),
-}
 
 
 class Parasitics(NamedTuple):
@@ -87,33 +67,39 @@ def sum_by(groups: ArrayLike, values: ArrayLike, count: int = 0) -> NDArray[np.f
 
 
 def extract_parasitics(extracted: Extracted) -> Parasitics:
-    count = len(extracted.nets)
+    count, conductors = len(extracted.nets), extracted.process.conductors
     grounded, ohms = np.zeros(count), np.zeros(count)
     couplings = []
-    layers = [extracted.wires[layer] for layer in STACK]
+    layers = [extracted.wires[layer] for layer in conductors]
     for axis in (0, 1):
         lines = np.concatenate([wires.boxes[:, axis::2].ravel() for wires in layers]) // STEP
         for line in range(lines.min(initial=0), lines.max(initial=0) + 1, BAND):
             sections = [_section(wires, axis, line) for wires in layers]
-            for (start, end, net), (layer, conductor) in zip(sections, STACK.items(), strict=True):
+            for (start, end, net), (layer, conductor) in zip(
+                sections, conductors.items(), strict=True
+            ):
                 # A close neighbour takes over the field that would fringe to ground.
                 openness = np.sqrt((start[1:] - end[:-1]).clip(max=REACH) / REACH)
                 openness = np.concatenate([[1], openness, [1]])[: len(net) + 1]
                 own = conductor.fringe * (openness[:-1] + openness[1:])
                 grounded += sum_by(net, own * FEMTOFARADS, count)
                 across = end - start < 3 * layer.width
-                ohms += np.bincount(net[across], minlength=count) * (conductor.ohms * STEP / 1000)
-            couplings.append(_by_pair(*_concatenated(_couplings(sections)), count))
+                ohms += np.bincount(net[across], minlength=count) * (
+                    conductor.sheet_ohms * STEP / layer.width
+                )
+            couplings.append(
+                _by_pair(*_concatenated(_couplings(sections, [*conductors.values()])), count)
+            )
     return Parasitics.lumped(grounded, ohms).joined(*_concatenated(couplings))
 
 
-def _couplings(sections: list[Section]) -> Iterator[Capacitors]:
-    for (start, end, net), conductor in zip(sections, STACK.values(), strict=True):
+def _couplings(sections: list[Section], conductors: list[Conductor]) -> Iterator[Capacitors]:
+    for (start, end, net), conductor in zip(sections, conductors, strict=True):
         gap = start[1:] - end[:-1]
         near = np.flatnonzero(gap < REACH)
         sidewall = conductor.sidewall / (gap[near] / 1000 + conductor.offset)
         yield net[near], net[near + 1], sidewall * FEMTOFARADS
-    for (lower, upper), conductor in zip(pairwise(sections), [*STACK.values()][1:], strict=True):
+    for (lower, upper), conductor in zip(pairwise(sections), conductors[1:], strict=True):
         below, above, length = _overlaps(lower, upper)
         # Both axes see the whole area, so each counts half of it.
         yield below, above, conductor.overlap * length / 2000 * FEMTOFARADS

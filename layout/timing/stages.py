@@ -13,8 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from modpla.chip.errors import InputError
-from modpla.layout.design import Transistor
-from modpla.layout.process import GATE_LENGTH, GATE_WIDTH, GROUND, POWER
+from modpla.layout.cells import GROUND, POWER, Transistor
 from modpla.layout.verify.transistors import Extracted, find_stages
 
 OUTPUT = "y"
@@ -59,6 +58,7 @@ def read_stages(extracted: Extracted) -> list[Stage]:
     columns = (extracted.is_pmos, extracted.drain, extracted.gate, extracted.source)
     rows = np.column_stack([*columns, extracted.width, extracted.length]).tolist()
     found = []
+    smallest = extracted.process.devices.gate_width, extracted.process.devices.gate_length
     for number, loop in enumerate(groups.loop.tolist()):
         members = groups.members(number).tolist()
         # Numbering the nets as they come makes equal stages equal keys of the cache.
@@ -68,7 +68,7 @@ def read_stages(extracted: Extracted) -> list[Stage]:
             for is_pmos, *nets, width, length in map(rows.__getitem__, members)
         )
         try:
-            recognised = _recognise(key)
+            recognised = _recognise(key, smallest)
         except StageError as error:
             raise StageError(f"{extracted.describe(members[0])} {error}") from None
         if recognised:
@@ -80,7 +80,9 @@ def read_stages(extracted: Extracted) -> list[Stage]:
 
 
 @cache
-def _recognise(key: tuple) -> tuple[Shape, list[int], int, list[int]] | None:
+def _recognise(
+    key: tuple, smallest: tuple[int, int]
+) -> tuple[Shape, list[int], int, list[int]] | None:
     devices = [Transistor(bool(p), str(d), str(g), str(s), *size) for p, d, g, s, *size in key]
     n_nets, p_nets = (
         {net for t in devices if t.is_pmos == side for net in (t.drain, t.source)} - {POWER, GROUND}
@@ -94,7 +96,8 @@ def _recognise(key: tuple) -> tuple[Shape, list[int], int, list[int]] | None:
         raise StageError("is in a stage that is neither a static gate nor a strip")
     (output,) = outputs
     inner = sorted((n_nets | p_nets) - outputs)
-    is_strip = any(t.is_pmos and t.length > GATE_LENGTH for t in devices)
+    # Only a keeper has a gate that no NMOS of its stage shares.
+    is_strip = bool({*gates} - {t.gate for t in devices if not t.is_pmos})
     if is_strip:
         gates, devices = _one_literal(devices, output)
         orders = [tuple(gates[:3])]
@@ -102,7 +105,7 @@ def _recognise(key: tuple) -> tuple[Shape, list[int], int, list[int]] | None:
         orders = list(permutations(gates))
     else:
         raise StageError(f"is in a static gate of more than {MOST_INPUTS} inputs")
-    shapes = {order: _shape(devices, order, output, is_strip) for order in orders}
+    shapes = {order: _shape(devices, order, output, is_strip, smallest) for order in orders}
     order = min(shapes, key=lambda order: shapes[order].name)
     inputs = gates if is_strip else order
     return shapes[order], [*map(int, inputs)], int(output), [*map(int, inner)]
@@ -110,7 +113,8 @@ def _recognise(key: tuple) -> tuple[Shape, list[int], int, list[int]] | None:
 
 def _one_literal(devices: list[Transistor], output: str) -> tuple[list[str], list[Transistor]]:
     """A strip's inputs in order, and its transistors without all literals but one."""
-    pull_ups = sorted((t for t in devices if t.is_pmos), key=lambda t: t.length)
+    shared = {t.gate for t in devices if not t.is_pmos}
+    pull_ups = sorted((t for t in devices if t.is_pmos), key=lambda t: t.gate not in shared)
     paths = list(_paths([t for t in devices if not t.is_pmos], output, GROUND))
     feet = {path[1:] for path in paths}
     sizes = {(path[0].width, path[0].length) for path in paths}
@@ -122,7 +126,13 @@ def _one_literal(devices: list[Transistor], output: str) -> tuple[list[str], lis
     return gates, [*pull_ups, *paths[0]]
 
 
-def _shape(devices: list[Transistor], order: tuple[str, ...], output: str, is_strip: bool) -> Shape:
+def _shape(
+    devices: list[Transistor],
+    order: tuple[str, ...],
+    output: str,
+    is_strip: bool,
+    smallest: tuple[int, int],
+) -> Shape:
     inputs = ascii_lowercase[: len(order)]
     names = dict(zip(order, inputs, strict=True)) | {output: OUTPUT}
     renamed = tuple(
@@ -135,7 +145,9 @@ def _shape(devices: list[Transistor], order: tuple[str, ...], output: str, is_st
     )
     down = list(_paths([t for t in renamed if not t.is_pmos], OUTPUT, GROUND))
     up = list(_paths([t for t in renamed if t.is_pmos], OUTPUT, POWER))
-    name = "/".join("+".join(sorted(map(_spell, paths))) for paths in (down, up))
+    name = "/".join(
+        "+".join(sorted(_spell(path, smallest) for path in paths)) for paths in (down, up)
+    )
     pull_downs = {"".join(t.gate for t in path) for path in down}
     return Shape(name, inputs, renamed, tuple(sorted(pull_downs)), is_strip)
 
@@ -151,8 +163,7 @@ def _paths(devices: list[Transistor], start: str, rail: str) -> Iterator[Path]:
             yield (t, *rest)
 
 
-def _spell(path: Path) -> str:
-    smallest = (GATE_WIDTH, GATE_LENGTH)
+def _spell(path: Path, smallest: tuple[int, int]) -> str:
     return "".join(
         t.gate if (t.width, t.length) == smallest else f"{t.gate}[{t.width}x{t.length}]"
         for t in path

@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modpla.chip.errors import InputError
-from modpla.layout.process import DIFF, LABEL_DATATYPE, LAYERS, PIN_DATATYPE, POLY, Layer
+from modpla.layout.geometry import Layer
+from modpla.layout.process import Process
+from modpla.layout.process.catalogue import DEFAULT_PROCESS
 from modpla.layout.verify.connectivity import Connectivity
 from modpla.layout.verify.shapes import Shapes
 
@@ -16,7 +18,8 @@ from modpla.layout.verify.shapes import Shapes
 class Artwork:
     """Read one to share the reading between DRC, extraction and pictures."""
 
-    def __init__(self, gds: Path | str) -> None:
+    def __init__(self, gds: Path | str, process: Process = DEFAULT_PROCESS) -> None:
+        self.process, self.layers = process, process.layers
         self.layout = db.Layout()
         try:
             self.layout.read(str(gds))
@@ -32,43 +35,43 @@ class Artwork:
 
         # Only upright rectangles take part in the checks; DRC reports everything else.
         self.slanted: dict[Layer, db.Region] = {}
-        self._layers: dict[Layer, Shapes] = {}
-        for layer in LAYERS:
+        self._shapes: dict[Layer, Shapes] = {}
+        for layer in self.layers.drawn:
             region = self.drawn(layer.number, layer.datatype).merged()
             self.slanted[layer] = region.non_rectilinear()
-            self._layers[layer] = Shapes(region.rectilinear())
+            self._shapes[layer] = Shapes(region.rectilinear())
 
     def __getitem__(self, layer: Layer) -> Shapes:
-        return self._layers[layer]
+        return self._shapes[layer]
 
     def drawn(self, number: int, datatype: int) -> db.Region:
         return db.Region(self.top.begin_shapes_rec(self.layout.layer(number, datatype)))
 
     @cached_property
     def gates(self) -> Shapes:
-        return Shapes((self[DIFF].region & self[POLY].region).merged())
+        return Shapes((self[self.layers.diff].region & self[self.layers.poly].region).merged())
 
     @cached_property
     def junctions(self) -> Shapes:
         """Diffusion outside the gates: sources, drains and diodes."""
-        return Shapes((self[DIFF].region - self.gates.region).merged())
+        return Shapes((self[self.layers.diff].region - self.gates.region).merged())
 
     @cached_property
     def wiring(self) -> Connectivity:
-        return Connectivity(self._layers | {DIFF: self.junctions})
+        return Connectivity(self.layers, self._shapes | {self.layers.diff: self.junctions})
 
     def pins(self, layer: Layer) -> Shapes:
         """The pin shapes that the top cell itself holds on a conductor."""
-        shapes = self.top.shapes(self.layout.layer(layer.number, PIN_DATATYPE))
+        shapes = self.top.shapes(self.layout.layer(layer.number, self.layers.pin_datatype))
         return Shapes(db.Region(shapes).merged().rectilinear())
 
     def labels(self, layer: Layer) -> tuple[list[str], NDArray]:
         """The texts that the top cell itself holds on a conductor, and their points."""
-        shapes = self.top.each_shape(self.layout.layer(layer.number, LABEL_DATATYPE))
+        shapes = self.top.each_shape(self.layout.layer(layer.number, self.layers.label_datatype))
         texts = [shape.text for shape in shapes if shape.is_text()]
         points = np.array([(text.x, text.y) for text in texts], np.int64).reshape(-1, 2)
         return [text.string for text in texts], points
 
 
-def read_artwork(gds: Path | str | Artwork) -> Artwork:
-    return gds if isinstance(gds, Artwork) else Artwork(gds)
+def read_artwork(gds: Path | str | Artwork, process: Process = DEFAULT_PROCESS) -> Artwork:
+    return gds if isinstance(gds, Artwork) else Artwork(gds, process)

@@ -5,8 +5,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from modpla.layout.design import Wires
-from modpla.layout.process import CONDUCTORS, DIFF, NWELL, POLY, TAP
+from modpla.layout.macro import Wires
+from modpla.layout.process import Process
+from modpla.layout.process.catalogue import DEFAULT_PROCESS
 from modpla.layout.verify.artwork import Artwork, read_artwork
 from modpla.layout.verify.rectangles import locate, middles, sizes
 from modpla.layout.verify.transistors import Extracted, microns
@@ -14,10 +15,10 @@ from modpla.layout.verify.transistors import Extracted, microns
 __all__ = ["Extracted", "extract"]
 
 
-def extract(gds: Path | str | Artwork) -> Extracted:
+def extract(gds: Path | str | Artwork, process: Process = DEFAULT_PROCESS) -> Extracted:
     """What the polygons hold. Whatever no netlist can express is listed in `flaws`."""
-    artwork = read_artwork(gds)
-    wiring = artwork.wiring
+    artwork = read_artwork(gds, process)
+    wiring, layers = artwork.wiring, artwork.layers
     net_of = np.append(wiring.nets(), -1)  # so that no node is on no net
     flaws = [
         f"{layer.name} has slanted edges, which are not extracted"
@@ -30,7 +31,7 @@ def extract(gds: Path | str | Artwork) -> Extracted:
     terminals = np.stack(
         [
             net_of[drain],
-            net_of[wiring.node_at(POLY, location)],
+            net_of[wiring.node_at(layers.poly, location)],
             net_of[source],
             _bulk_nets(artwork, net_of, flaws)[well],
         ]
@@ -38,7 +39,7 @@ def extract(gds: Path | str | Artwork) -> Extracted:
     ports = _ports(artwork, net_of, flaws)
 
     used = np.union1d(terminals, np.array(list(ports.values()), int))
-    number = np.full(wiring.count + len(artwork[NWELL]) + 1, -1, np.int32)
+    number = np.full(wiring.count + len(artwork[artwork.layers.nwell]) + 1, -1, np.int32)
     number[used] = np.arange(len(used))
     ports = {name: int(number[net]) for name, net in ports.items()}
     names = {net: name for name, net in ports.items()}
@@ -47,12 +48,19 @@ def extract(gds: Path | str | Artwork) -> Extracted:
         tuple(names.get(net, f"net#{net}") for net in range(len(used))),
         ports,
         np.column_stack([well > 0, *number[terminals], width, length, location]),
+        process=artwork.process,
         flaws=tuple(flaws),
         wires={
             layer: Wires(
                 wiring.shapes[layer].boxes.astype(np.int32), number[net_of[wiring.box_nodes(layer)]]
             )
-            for layer in (DIFF, POLY, *CONDUCTORS)
+            for layer in (
+                layers.diff,
+                layers.poly,
+                *layers.conductors,
+                layers.contact,
+                *layers.vias,
+            )
         },
     )
 
@@ -65,7 +73,7 @@ def _channels(artwork: Artwork, flaws: list[str]) -> tuple[NDArray, ...]:
     for side, step in enumerate((-1, -1, 1, 1)):
         beside = middle.copy()
         beside[:, side % 2] = gates.boxes[:, side] + step
-        sides[side] = artwork.wiring.node_at(DIFF, beside)
+        sides[side] = artwork.wiring.node_at(artwork.layers.diff, beside)
     left, below, right, above = sides
     across = (left >= 0) & (right >= 0) & (below < 0) & (above < 0)
     upright = (below >= 0) & (above >= 0) & (left < 0) & (right < 0)
@@ -80,15 +88,17 @@ def _channels(artwork: Artwork, flaws: list[str]) -> tuple[NDArray, ...]:
 
 def _wells(artwork: Artwork, points: NDArray) -> NDArray:
     """The n-well that holds each point, counted from 1, or 0 for the substrate."""
-    wells = artwork[NWELL]
+    wells = artwork[artwork.layers.nwell]
     return np.append(wells.polygon + 1, 0)[locate(points, wells.boxes)]
 
 
 def _bulk_nets(artwork: Artwork, net_of: NDArray, flaws: list[str]) -> NDArray:
     """The net of the substrate and of each well: that of most of its taps, or else its own."""
-    points = middles(artwork[TAP].boxes)
-    taps = np.column_stack([_wells(artwork, points), net_of[artwork.wiring.box_nodes(TAP)]])
-    bulk = artwork.wiring.count + np.arange(len(artwork[NWELL]) + 1)
+    points = middles(artwork[artwork.layers.tap].boxes)
+    taps = np.column_stack(
+        [_wells(artwork, points), net_of[artwork.wiring.box_nodes(artwork.layers.tap)]]
+    )
+    bulk = artwork.wiring.count + np.arange(len(artwork[artwork.layers.nwell]) + 1)
     kinds, counts = np.unique(taps, axis=0, return_counts=True)
     for well, net in kinds[np.argsort(counts, kind="stable")]:
         bulk[well] = net
@@ -102,7 +112,7 @@ def _bulk_nets(artwork: Artwork, net_of: NDArray, flaws: list[str]) -> NDArray:
 def _ports(artwork: Artwork, net_of: NDArray, flaws: list[str]) -> dict[str, int]:
     ports: dict[str, int] = {}
     names: dict[int, str] = {}
-    for layer in CONDUCTORS:
+    for layer in artwork.layers.conductors:
         texts, points = artwork.labels(layer)
         pins = artwork.pins(layer)
         nets = net_of[artwork.wiring.node_at(layer, points)].tolist()

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modpla.chip.circuit import Region
-from modpla.layout.design import Box
-from modpla.layout.process import GROUND
+from modpla.layout.cells import GROUND
+from modpla.layout.geometry import Box
+from modpla.layout.netlist import subcell_prefix
 from modpla.layout.verify.artwork import Artwork
 from modpla.layout.verify.rectangles import locate
 from modpla.layout.verify.shapes import box_of
@@ -22,7 +23,7 @@ class Landmark(NamedTuple):
 
 
 def landmarks(artwork: Artwork) -> list[Landmark]:
-    prefix = f"{artwork.top.name}_"
+    prefix = subcell_prefix(artwork.top.name)
     return [
         Landmark(each.cell.name.removeprefix(prefix), each.property(REGION_PROPERTY), box_of(each))
         for each in artwork.top.each_inst()

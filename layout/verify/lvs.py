@@ -6,10 +6,8 @@ from typing import Any
 import klayout.db as db
 
 from modpla.chip.errors import InputError
-from modpla.layout.process import NMOS_MODEL, PMOS_MODEL
 from modpla.layout.verify.transistors import Extracted
 
-MODELS = (NMOS_MODEL.upper(), PMOS_MODEL.upper())  # SPICE ignores case, and KLayout reads capitals
 TERMINALS = "DGSB"
 
 
@@ -18,7 +16,7 @@ def compare(extracted: Extracted, spice_path: Path | str) -> list[str]:
 
     Ports must agree in name, and transistors in kind, width, length and all four terminals.
     """
-    schematic = _read_spice(Path(spice_path))
+    schematic = _read_spice(Path(spice_path), _models(extracted))
     wanted = schematic.circuit_by_name(extracted.name.upper())
     if wanted is None:
         return [f"the netlist has no subcircuit {extracted.name}"]
@@ -47,16 +45,25 @@ def compare(extracted: Extracted, spice_path: Path | str) -> list[str]:
     return _explain(extracted, pairs) or ["the layout and the netlist are wired differently"]
 
 
+def _models(extracted: Extracted) -> list[str]:
+    """The NMOS and the PMOS. SPICE ignores case, and KLayout reads capitals."""
+    return [extracted.process.devices.model(is_pmos).upper() for is_pmos in (False, True)]
+
+
 class _TransistorReader(db.NetlistSpiceReaderDelegate):
-    """Reads calls of the SKY130 models as transistors, and refuses every other element."""
+    """Reads calls of these models as transistors, and refuses every other element."""
+
+    def __init__(self, models: list[str]) -> None:
+        super().__init__()
+        self.models = models
 
     def wants_subcircuit(self, name: str) -> bool:
-        return name in MODELS
+        return name in self.models
 
     def element(  # type: ignore[override]
         self, circuit: db.Circuit, kind: str, name: str, model: str, _: Any, nets: list, sizes: dict
     ) -> bool:
-        if model not in MODELS or len(nets) != len(TERMINALS) or set(sizes) != {"W", "L"}:
+        if model not in self.models or len(nets) != len(TERMINALS) or set(sizes) != {"W", "L"}:
             self.error(f"{kind}{name} is no transistor with four terminals, w and l")
         _add_transistor(
             circuit, _model(circuit.netlist(), model), name, nets, sizes["W"], sizes["L"]
@@ -64,10 +71,10 @@ class _TransistorReader(db.NetlistSpiceReaderDelegate):
         return True
 
 
-def _read_spice(path: Path) -> db.Netlist:
+def _read_spice(path: Path, models: list[str]) -> db.Netlist:
     netlist = db.Netlist()
     try:
-        netlist.read(str(path), db.NetlistSpiceReader(_TransistorReader()))
+        netlist.read(str(path), db.NetlistSpiceReader(_TransistorReader(models)))
     except RuntimeError as error:
         reason = str(error).removesuffix(" in Netlist.read")
         raise InputError(f"{path}: not a readable SPICE netlist: {reason}") from None
@@ -97,7 +104,7 @@ def _add_circuit(netlist: db.Netlist, extracted: Extracted) -> tuple[db.Circuit,
     circuit = db.Circuit()
     circuit.name = extracted.name.upper()
     netlist.add(circuit)
-    models = [_model(netlist, name) for name in MODELS]
+    models = [_model(netlist, name) for name in _models(extracted)]
     nets = [circuit.create_net(name) for name in extracted.nets]
     columns = (
         extracted.is_pmos,

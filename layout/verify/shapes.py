@@ -7,7 +7,7 @@ import klayout.db as db
 import numpy as np
 from numpy.typing import NDArray
 
-from modpla.layout.design import Box
+from modpla.layout.geometry import Box
 from modpla.layout.verify.rectangles import Rectangles, meeting, sizes
 from modpla.layout.verify.transistors import Indices, connected_groups
 

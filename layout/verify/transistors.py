@@ -8,8 +8,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from modpla.layout.design import Netlist, Wires
-from modpla.layout.process import GROUND, POWER, Layer
+from modpla.layout.cells import GROUND, POWER
+from modpla.layout.geometry import Layer
+from modpla.layout.macro import Wires
+from modpla.layout.netlist import Netlist
+from modpla.layout.process import Process
 
 Indices = NDArray[np.int32]
 
@@ -29,8 +32,9 @@ class Extracted:
     width: Indices
     length: Indices
     location: Indices  # rows of (x, y), the middle of the gate; zeros without a layout
+    process: Process
     flaws: tuple[str, ...] = ()  # ports that are cut, shorted or without a pin shape, and the like
-    # Rectangles that do not overlap, of sources and drains (DIFF), poly and each conductor.
+    # Rectangles that do not overlap, of sources and drains, poly, each conductor and each cut.
     wires: dict[Layer, Wires] = field(default_factory=dict)
 
     @classmethod
@@ -75,7 +79,9 @@ def flatten(netlist: Netlist) -> Extracted:
             indices = [nets.setdefault(name, len(nets)) for name in names]
             bulk = nets[POWER if is_pmos else GROUND]
             rows.append((is_pmos, *indices, bulk, width, length, 0, 0))
-    return Extracted.from_table(netlist.name, nets, {name: nets[name] for name in ports}, rows)
+    return Extracted.from_table(
+        netlist.name, nets, {name: nets[name] for name in ports}, rows, process=netlist.process
+    )
 
 
 def connected_groups(count: int, first: NDArray, second: NDArray, strong: bool = False) -> Indices:

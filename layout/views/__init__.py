@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from modpla.layout.design import Macro
+from modpla.layout.macro import Macro
 from modpla.layout.timing.analysis import Timing, analyse
 from modpla.layout.timing.graph import TimingGraph
-from modpla.layout.timing.table import TYPICAL
 from modpla.layout.views.black_box import write_black_box
 from modpla.layout.views.lef import write_lef
 from modpla.layout.views.liberty import write_liberty
@@ -17,6 +16,6 @@ def write_views(macro: Macro, graph: TimingGraph, folder: Path) -> Timing:
     write_lef(macro, graph.extracted, folder / f"{name}.lef")
     write_black_box(macro.circuit, folder / f"{name}.vh")
     for corner, figures in timing.corners.items():
-        suffix = "" if corner == TYPICAL else f"_{corner.process}"
+        suffix = "" if corner == macro.process.corners.typical else f"_{corner.process}"
         write_liberty(macro, figures, folder / f"{name}{suffix}.lib")
     return timing

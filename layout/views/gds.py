@@ -7,10 +7,11 @@ from pathlib import Path
 import gdstk
 import numpy as np
 
-from modpla.layout import process
-from modpla.layout.cells import frame
-from modpla.layout.design import Box, Cell, Macro, Pin
-from modpla.layout.process import Layer
+from modpla.layout.cells import GROUND, POWER, Cell
+from modpla.layout.geometry import Box, Layer, Shape, centred
+from modpla.layout.macro import Macro, Pin
+from modpla.layout.netlist import subcell_prefix
+from modpla.layout.process import Process
 
 NM_PER_UM = 1000
 TIMESTAMP = datetime(2000, 1, 1)
@@ -18,10 +19,10 @@ REGION_PROPERTY = 1
 
 
 def write_gds(macro: Macro, path: str | Path) -> None:
-    netlist = macro.netlist
+    netlist, process = macro.netlist, macro.process
     top = gdstk.Cell(netlist.name)
     leaves = {
-        cell: _drawn(f"{netlist.name}_{cell.name}", _with_well(cell))
+        cell: _drawn(subcell_prefix(netlist.name) + cell.name, _doped(cell, process))
         for cell in dict.fromkeys(instance.cell for instance in netlist.instances)
     }
     for instance, (box, mirror_x, mirror_y) in zip(netlist.instances, macro.sites, strict=True):
@@ -35,34 +36,34 @@ def write_gds(macro: Macro, path: str | Path) -> None:
         top.add(reference.set_gds_property(REGION_PROPERTY, instance.region.value))
     for layer, wires in macro.wires.items():
         _draw(top, layer, wires.boxes)
-    _draw(top, process.BOUNDARY, [Box(0, 0, macro.width, macro.height)])
-    _write(top, leaves.values(), macro.pins, path)
+    _draw(top, process.layers.boundary, [Box(0, 0, macro.width, macro.height)])
+    _write(top, leaves.values(), macro.pins, process, path)
 
 
-def write_cell_gds(cell: Cell, path: str | Path) -> None:
+def write_cell_gds(cell: Cell, process: Process, path: str | Path) -> None:
     """One leaf cell in a piece of row with taps, with a port for each pin."""
-    width = cell.columns * frame.PITCH
-    taps = [(layer, box.moved(width, 0)) for layer, box in frame.taps()]
-    shapes = [*_with_well(cell), *taps, frame.well(width, width + frame.PITCH)]
+    frame, stack = process.frame, process.stack
+    width = cell.columns * frame.pitch
+    taps = [(layer, box.moved(width, 0)) for layer, box in frame.tap]
+    shapes = [*_doped(cell, process), *taps, frame.well.drawn(width, width + frame.pitch)]
     pins = []
     for name, (first, *_) in zip(cell.pins, cell.access, strict=True):
-        pad = frame.centred(first.x, first.y, frame.PAD_WIDTH, frame.PAD_HEIGHT)
-        layer = process.MET2 if first.layer == process.MET2 else process.MET1
-        shapes.append((layer, pad))
-        pins.append(Pin(name, layer, pad))
-    for name, y in ((process.GROUND, 0), (process.POWER, frame.HEIGHT)):
-        shapes += frame.rail(0, width + frame.PITCH, y)
+        is_via = first.layer in process.layers.vias
+        layer = stack[stack.pin_level].layer if is_via else first.layer
+        shapes.append((layer, centred(first.x, first.y, *frame.pad)))
         pins.append(Pin(name, *shapes[-1]))
-    _write(_drawn(cell.name, shapes), [], pins, path)
+    for name, y in ((GROUND, 0), (POWER, frame.height)):
+        shapes += frame.rail(0, width + frame.pitch, y)
+        pins.append(Pin(name, *shapes[-1]))
+    _write(_drawn(cell.name, shapes), [], pins, process, path)
 
 
-def _with_well(cell: Cell) -> list[frame.Shape]:
+def _doped(cell: Cell, process: Process) -> list[Shape]:
     """Magic tells NMOS from PMOS one cell at a time, so each has its row's well and implants."""
-    width = cell.columns * frame.PITCH
-    return [*cell.shapes, *frame.implants(0, width), frame.well(0, width)]
+    return [*cell.shapes, *process.frame.doping(0, cell.columns * process.frame.pitch)]
 
 
-def _drawn(name: str, shapes: Iterable[frame.Shape]) -> gdstk.Cell:
+def _drawn(name: str, shapes: Iterable[Shape]) -> gdstk.Cell:
     cell = gdstk.Cell(name)
     for layer, box in shapes:
         _draw(cell, layer, [box])
@@ -80,15 +81,20 @@ def _draw(cell: gdstk.Cell, layer: Layer, boxes: Sequence[Box] | np.ndarray) -> 
 
 
 def _write(
-    top: gdstk.Cell, leaves: Iterable[gdstk.Cell], pins: Iterable[Pin], path: str | Path
+    top: gdstk.Cell,
+    leaves: Iterable[gdstk.Cell],
+    pins: Iterable[Pin],
+    process: Process,
+    path: str | Path,
 ) -> None:
+    layers, grid = process.layers, process.rules.grid
     for name, layer, box in pins:
-        _draw(top, layer._replace(datatype=process.PIN_DATATYPE), [box])
+        _draw(top, layer._replace(datatype=layers.pin_datatype), [box])
         x, y = (
-            (low + high) // (2 * process.GRID) * process.GRID / NM_PER_UM
+            (low + high) // (2 * grid) * grid / NM_PER_UM
             for low, high in ((box.left, box.right), (box.bottom, box.top))
         )
-        top.add(gdstk.Label(name, (x, y), layer=layer.number, texttype=process.LABEL_DATATYPE))
+        top.add(gdstk.Label(name, (x, y), layer=layer.number, texttype=layers.label_datatype))
     library = gdstk.Library(top.name, unit=1e-6, precision=1e-9)
     library.add(*leaves, top)
     library.write_gds(path, timestamp=TIMESTAMP)

@@ -7,14 +7,15 @@ from pathlib import Path
 import klayout.db as kdb
 import numpy as np
 
-from modpla.layout.design import Box, Macro, Pin
-from modpla.layout.process import CONDUCTORS, DIFF, GROUND, POWER, Layer
+from modpla.layout.cells import GROUND, POWER
+from modpla.layout.geometry import Box, Layer
+from modpla.layout.macro import Macro, Pin
 from modpla.layout.verify.transistors import Extracted
 
 
 def write_lef(macro: Macro, extracted: Extracted, path: Path | str) -> None:
     """`extracted` is of the macro's GDS, and gives the antenna areas."""
-    name = macro.netlist.name
+    name, conductors = macro.netlist.name, macro.process.layers.conductors
     lines = [
         "VERSION 5.7 ;",
         'DIVIDERCHAR "/" ;',
@@ -27,7 +28,7 @@ def write_lef(macro: Macro, extracted: Extracted, path: Path | str) -> None:
         "  SYMMETRY X Y ;",
         *_pins(macro, extracted),
         "  OBS",
-        *(line for layer in CONDUCTORS for line in _shapes(layer, _obstructions(macro, layer))),
+        *(line for layer in conductors for line in _shapes(layer, _obstructions(macro, layer))),
         "  END",
         f"END {name}",
         "END LIBRARY",
@@ -36,7 +37,7 @@ def write_lef(macro: Macro, extracted: Extracted, path: Path | str) -> None:
 
 
 def _pins(macro: Macro, extracted: Extracted) -> Iterator[str]:
-    count, (boxes, nets) = len(extracted.nets), extracted.wires[DIFF]
+    count, (boxes, nets) = len(extracted.nets), extracted.wires[macro.process.layers.diff]
     sizes = (boxes[:, 2:] - boxes[:, :2]) / 1000
     areas = {
         "GATE": np.bincount(extracted.gate, extracted.width * extracted.length / 1e6, count),

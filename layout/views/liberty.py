@@ -10,8 +10,8 @@ from textwrap import indent
 
 import numpy as np
 
-from modpla.layout.design import Macro
-from modpla.layout.process import GROUND, POWER
+from modpla.layout.cells import GROUND, POWER
+from modpla.layout.macro import Macro
 from modpla.layout.timing.analysis import CLOCK_SLEWS, OUTPUT_LOADS, CornerTiming
 from modpla.layout.timing.graph import CLOCK, Floats
 from modpla.layout.timing.table import FALL, RISE

@@ -4,16 +4,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from textwrap import wrap
 
-from modpla.layout.design import Cell, Netlist
-from modpla.layout.process import GROUND, NMOS_MODEL, PMOS_MODEL, POWER
-
-
-def device_line(
-    name: str, is_pmos: bool, drain: str, gate: str, source: str, bulk: str, width: int, length: int
-) -> str:
-    """One transistor. The SKY130 models are subcircuits, and take their sizes in microns."""
-    model = PMOS_MODEL if is_pmos else NMOS_MODEL
-    return f"X{name} {drain} {gate} {source} {bulk} {model} w={width / 1000:g} l={length / 1000:g}"
+from modpla.layout.cells import GROUND, POWER, Cell
+from modpla.layout.netlist import Netlist, subcell_prefix
+from modpla.layout.process import Devices
 
 
 def write_spice(netlist: Netlist, path: Path | str) -> None:
@@ -22,21 +15,24 @@ def write_spice(netlist: Netlist, path: Path | str) -> None:
     The ports of each are its inputs, its outputs, VPWR and VGND, in that order.
     """
     cells = {instance.cell.name: instance.cell for instance in netlist.instances}
+    prefix, devices = subcell_prefix(netlist.name), netlist.process.devices
     lines = [f"* {netlist.name}, written by modpla"]
     for name, cell in sorted(cells.items()):
-        lines += _subcircuit(f"{netlist.name}_{name}", cell.pins, _devices(cell))
+        lines += _subcircuit(prefix + name, cell.pins, _transistors(cell, devices))
     calls = (
-        _card(f"X{number}", *nets, POWER, GROUND, f"{netlist.name}_{cell.name}")
+        _card(f"X{number}", *nets, POWER, GROUND, prefix + cell.name)
         for number, (cell, nets, _) in enumerate(netlist.instances)
     )
     lines += _subcircuit(netlist.name, netlist.inputs + netlist.outputs, calls)
     Path(path).write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
-def _devices(cell: Cell) -> Iterator[str]:
+def _transistors(cell: Cell, devices: Devices) -> Iterator[str]:
+    """The open PDKs' models are subcircuits, and take their sizes in microns."""
     for number, (is_pmos, drain, gate, source, width, length) in enumerate(cell.transistors):
         bulk = POWER if is_pmos else GROUND
-        yield device_line(str(number), is_pmos, drain, gate, source, bulk, width, length)
+        size = f"w={width / 1000:g} l={length / 1000:g}"
+        yield f"X{number} {drain} {gate} {source} {bulk} {devices.model(is_pmos)} {size}"
 
 
 def _subcircuit(name: str, pins: tuple[str, ...], body: Iterable[str]) -> list[str]:

@@ -10,7 +10,7 @@ from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
-from modpla.layout.process import GROUND, POWER
+from modpla.layout.cells import GROUND, POWER
 from modpla.layout.verify.transistors import Extracted, find_stages
 from modpla.sim.proof.errors import Unproved
 from modpla.sim.proof.logic import FALSE, TRUE, Logic, everywhere, truth_columns

@@ -11,12 +11,12 @@ from modpla.chip.execution import from_lanes, to_lanes
 from modpla.chip.network import Network
 from modpla.chip.reference import evaluate
 from modpla.chip.vector_file import Vectors, as_vectors
-from modpla.layout.process import POWER
+from modpla.layout.cells import POWER
+from modpla.layout.process.corners import Corner
 from modpla.layout.timing.activity import Activity
 from modpla.layout.timing.analysis import time_corner
 from modpla.layout.timing.graph import CLOCK, INPUT_SLEW, OUTPUT_LOAD, Floats, TimingGraph
 from modpla.layout.timing.limits import PORT_OHMS
-from modpla.layout.timing.table import SLOW, TYPICAL, Corner
 from modpla.layout.verify.transistors import Extracted
 from modpla.sim.errors import SimulationError
 from modpla.sim.spice.ngspice import QUICK, Drive, Experiment, Waves, run_experiment
@@ -40,7 +40,7 @@ class Cycles(NamedTuple):
 
 
 def simulate_spice(
-    extracted: Extracted, vectors: Vectors, corner: Corner = TYPICAL
+    extracted: Extracted, vectors: Vectors, corner: Corner | None = None
 ) -> NDArray[Any]:
     """The macro's `y` for each vector, with the capacitances of its wires."""
     if len(extracted) > MOST_TRANSISTORS:
@@ -49,6 +49,7 @@ def simulate_spice(
             f"{extracted.name} has {len(extracted):,}: `modpla signoff` simulates its worst parts"
         )
     vectors, graph = as_vectors(vectors, len(extracted.bus("x"))), TimingGraph(extracted)
+    corner = corner or graph.corners.typical
     results = [
         run_cycles(graph, vectors[start : start + VECTORS_PER_RUN], corner).y
         for start in range(0, len(vectors), VECTORS_PER_RUN)
@@ -63,9 +64,7 @@ def varied_vectors(network: Network) -> Vectors:
     return np.concatenate([pool[firsts], np.delete(pool, firsts, 0)])
 
 
-def telling_vectors(
-    network: Network, graph: TimingGraph, count: int, corner: Corner = TYPICAL
-) -> Vectors:
+def telling_vectors(network: Network, graph: TimingGraph, count: int, corner: Corner) -> Vectors:
     """By turns a vector that settles late, and one with a result that no earlier one has."""
     vectors = np.resize(varied_vectors(network), (count, len(network.inputs))).repeat(2, 0)[:count]
     # The model's slowest input need not be ngspice's, so all searches but one blur its delays.
@@ -83,7 +82,7 @@ def run_cycles(
 ) -> Cycles:
     """Evaluate each vector in turn. Without a `period`, the clock is slow enough for any corner."""
     chip = graph.extracted
-    period = period or 3 * time_corner(graph, SLOW).period
+    period = period or 3 * time_corner(graph, graph.corners.slow).period
     falls = START + period * np.arange(len(vectors))
     rises = falls + period / 2
     clock = sorted([(time, 0) for time in falls] + [(time, 1) for time in rises])

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from modpla.layout.process.corners import Corner
 from modpla.layout.timing.graph import INPUT_SLEW, Phase, TimingGraph
 from modpla.layout.timing.limits import PORT_OHMS, Crosstalk
 from modpla.layout.timing.stages import KEEPER, Stage
-from modpla.layout.timing.table import CORNERS, FALL, RISE, Corner, load_table
+from modpla.layout.timing.table import FALL, RISE
 from modpla.sim.spice.ngspice import Drive, Experiment, run_experiment
 from modpla.sim.spice.samples import Sample, run_samples, sensitised
 
@@ -99,7 +100,7 @@ def simulate_longest_path(graph: TimingGraph, corner: Corner, log: Path | None =
     if not (path := graph.latest_path(arrivals, end)):
         return 0.0
     loads, hidden = graph.loads(corner), graph.hidden_loads(corner)
-    gate = load_table()["gate"][CORNERS.index(corner)] / 1e6
+    gate = graph.table["gate"][graph.corners.timed.index(corner)] / 1e6
     samples = []
     for number, (arc, edge) in enumerate(path):
         stage = graph.stages[arc.stage]
@@ -118,5 +119,5 @@ def simulate_longest_path(graph: TimingGraph, corner: Corner, log: Path | None =
     samples = [s._replace(load=s.load - c) for s, c in zip(samples, present.values(), strict=True)]
     start, duration = 1.0, 2 + 2 * arrivals.time[end].max()
     drives = {"in": Drive(1, [(start, 0)], INPUT_SLEW)}
-    waves, nets = run_samples(samples, drives, corner, duration, log)
+    waves, nets = run_samples(graph.extracted.process, samples, drives, corner, duration, log)
     return float(waves.crossings(nets[f"y{len(path) - 1}"]).max(initial=0) or duration) - start

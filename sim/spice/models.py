@@ -1,4 +1,4 @@
-"""Finds the SKY130 transistor models, and cuts out the few size bins that a deck uses.
+"""Finds a process's transistor models, and cuts out the few size bins that a deck uses.
 
 The PDK's own library takes ngspice 15 s to read, and repeats all 180 bins for each transistor.
 """
@@ -10,7 +10,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from modpla.chip.errors import MissingProgramError
-from modpla.layout.process import NMOS_MODEL, PMOS_MODEL
+from modpla.layout.process import Process
+from modpla.layout.process.catalogue import DEFAULT_PROCESS
 
 _CARD = re.compile(r"^\.model\s+\S+(.*(?:\n\+.*)*)", re.MULTILINE)
 # Keeps the nominal value of `{nominal+offset}`. The offsets are random mismatch, and layout stress,
@@ -18,35 +19,41 @@ _CARD = re.compile(r"^\.model\s+\S+(.*(?:\n\+.*)*)", re.MULTILINE)
 _OFFSET = re.compile(r"\{([-+.\de]+)\+(?:MC_MM_SWITCH[^}]*|\w+_diff)\}", re.IGNORECASE)
 
 
-def find_models() -> Path:
-    """The folder that holds the model files: in `$PDK_ROOT`, or else in the `sky130` wheel."""
+def find_models(process: Process = DEFAULT_PROCESS) -> Path:
+    """The folder that holds the model files: in `$PDK_ROOT`, or else in a Python package."""
+    pdk, (package, inside) = process.pdk, process.pdk.model_package
     folders = []
     if root := os.environ.get("PDK_ROOT"):
-        folders.append(Path(root, "sky130A/libs.ref/sky130_fd_pr/spice"))
-    if (wheel := find_spec("sky130")) and wheel.origin:
-        folders.append(Path(wheel.origin).parent / "src/sky130_fd_pr/cells")
+        folders.append(Path(root, process.name, pdk.models))
+    if (spec := find_spec(package)) and spec.origin:
+        folders.append(Path(spec.origin).parent / inside)
     for folder in folders:
-        if any(folder.rglob(f"{NMOS_MODEL}__tt.pm3.spice")):
+        if any(folder.rglob(_model_file(process, False, process.corners.typical.process))):
             return folder
     raise MissingProgramError(
-        "the SKY130 device models were not found: set PDK_ROOT to an installed PDK, "
-        "or run `pip install --no-deps sky130`"
+        f"the {pdk.family.upper()} device models were not found: set PDK_ROOT to an installed "
+        f"PDK, or run `pip install --no-deps {package}`"
     )
 
 
-def model_card(name: str, process: str, is_pmos: bool, width: int, length: int) -> str:
+def model_card(
+    name: str, process: Process, corner: str, is_pmos: bool, width: int, length: int
+) -> str:
     """A `.model` statement for one size of transistor, given in nanometres."""
-    device = PMOS_MODEL if is_pmos else NMOS_MODEL
-    for card in _cards(find_models(), device, process):
+    for card in _cards(find_models(process), _model_file(process, is_pmos, corner)):
         if _covers(card, "w", width) and _covers(card, "l", length):
             return f".model {name}{card}"
+    device = process.devices.model(is_pmos)
     raise ValueError(f"{device} has no model for a transistor of {width} by {length} nm")
 
 
+def _model_file(process: Process, is_pmos: bool, corner: str) -> str:
+    return process.pdk.model_file.format(device=process.devices.model(is_pmos), corner=corner)
+
+
 @cache
-def _cards(folder: Path, device: str, process: str) -> list[str]:
-    text = next(folder.rglob(f"{device}__{process}.pm3.spice")).read_text()
-    text = re.sub(r"^\*.*\n", "", text, flags=re.MULTILINE)
+def _cards(folder: Path, file: str) -> list[str]:
+    text = re.sub(r"^\*.*\n", "", next(folder.rglob(file)).read_text(), flags=re.MULTILINE)
     return _CARD.findall(_OFFSET.sub(r"\1", text))
 
 

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modpla.chip.programs import DEFAULT_TIMEOUT, ProgramError, run_program
-from modpla.layout.process import GROUND, POWER
+from modpla.layout.cells import GROUND, POWER
+from modpla.layout.process.corners import Corner
 from modpla.layout.timing.parasitics import Parasitics
-from modpla.layout.timing.table import RAMP_PER_SLEW, Corner
+from modpla.layout.timing.table import RAMP_PER_SLEW
 from modpla.layout.verify.transistors import Extracted
 from modpla.sim.spice.models import model_card
 
@@ -135,14 +136,14 @@ def _deck(experiment: Experiment, corner: Corner) -> Iterator[str]:
 
 
 def _transistors(
-    circuit: Extracted, members: NDArray, node: list[str], near_end: list[str], process: str
+    circuit: Extracted, members: NDArray, node: list[str], near_end: list[str], corner: str
 ) -> list[str]:
     cards, lines = {}, []
     for t in members.tolist():
         is_pmos, width, length = bool(circuit.is_pmos[t]), circuit.width[t], circuit.length[t]
         model = f"{'p' if is_pmos else 'n'}{width}x{length}"
         if model not in cards:
-            cards[model] = model_card(model, process, is_pmos, width, length)
+            cards[model] = model_card(model, circuit.process, corner, is_pmos, width, length)
         drain, source = near_end[circuit.drain[t]], near_end[circuit.source[t]]
         area, edge = DRAIN_LENGTH * width / 1000, 2 * DRAIN_LENGTH + width / 1000
         # The body's resistors move no delay by 0.1%, and take ngspice nearly as long as all else.

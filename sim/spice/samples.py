@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from modpla.chip.circuit import Region
-from modpla.layout.design import Cell, Instance, Netlist, Transistor
-from modpla.layout.process import GROUND, POWER
+from modpla.layout.cells import GROUND, POWER, Cell, Transistor
+from modpla.layout.netlist import Instance, Netlist
+from modpla.layout.process import Process
+from modpla.layout.process.corners import Corner
 from modpla.layout.timing.parasitics import Parasitics, sum_by
 from modpla.layout.timing.stages import OUTPUT, Shape
-from modpla.layout.timing.table import Corner
 from modpla.layout.verify.transistors import flatten
 from modpla.sim.spice.ngspice import Drive, Experiment, Waves, run_experiment
 
@@ -30,6 +31,7 @@ def sensitised(shape: Shape, sides: str, net: str) -> dict[str, str]:
 
 
 def run_samples(
+    process: Process,
     samples: list[Sample],
     drives: dict[str, Drive],
     corner: Corner,
@@ -45,7 +47,7 @@ def run_samples(
         )
         for number, (transistors, inputs, *_) in enumerate(samples)
     )
-    chip = flatten(Netlist("bench", (), (), instances))
+    chip = flatten(Netlist("bench", (), (), instances, process=process))
     nets = {name: net for net, name in enumerate(chip.nets)}
     outputs = [nets[f"y{number}"] for number in range(len(samples))]
     loads = sum_by(outputs, [sample.load for sample in samples], len(nets))

@@ -7,10 +7,10 @@ import numpy as np
 from modpla.chip.network import Network
 from modpla.chip.tile.pinout import CONTROL_PINS, INPUT_PINS, OUTPUT_PINS, Pinout
 from modpla.chip.vector_file import Vectors
+from modpla.layout.process.corners import Corner
 from modpla.layout.timing.analysis import time_corner
 from modpla.layout.timing.graph import INPUT_SLEW, TimingGraph
 from modpla.layout.timing.limits import PORT_OHMS
-from modpla.layout.timing.table import SLOW, Corner
 from modpla.sim.spice.engine import drive_pins
 from modpla.sim.spice.ngspice import Drive
 from modpla.sim.tile import step_sequence
@@ -26,7 +26,9 @@ def check_tile_in_spice(
 ) -> list[str]:
     """How the tile's outputs differ from the reference, if they do."""
     steps, ports = step_sequence(network, pinout, vectors), graph.extracted.ports
-    times = 1.5 * time_corner(graph, SLOW).period * np.arange(len(steps) + 1, dtype=float)
+    times = (
+        1.5 * time_corner(graph, graph.corners.slow).period * np.arange(len(steps) + 1, dtype=float)
+    )
     rows = np.array([[1, step.clk, 1, *step.inputs] for step in steps])
     drives = {
         ports[pin]: Drive(levels[0], [*zip(times, levels, strict=False)], INPUT_SLEW, PORT_OHMS)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from modpla.layout.process import GROUND, POWER
+from modpla.layout.cells import GROUND, POWER
 from modpla.layout.verify.transistors import Extracted, find_stages
 from modpla.sim.errors import SimulationError
 from modpla.sim.switch.kernel import DRIVEN, HIGH, LOW, Words, settle

@@ -8,11 +8,12 @@ from modpla.chip.circuit import Region
 from modpla.chip.errors import InputError
 from modpla.chip.random_networks import random_network
 from modpla.chip.synthesis import synthesise
-from modpla.layout import cells, process
-from modpla.layout.design import Instance
+from modpla.layout.compact import LayoutOptions, lay_out, lay_out_tile
 from modpla.layout.floorplan.tile import tile_pins
-from modpla.layout.macro import LayoutOptions, lay_out, lay_out_tile
 from modpla.layout.mapping import map_circuit
+from modpla.layout.netlist import Instance
+from modpla.layout.process.sky130 import SKY130
+from modpla.layout.process.sky130.library import LIBRARY
 from modpla.layout.route.router import Router
 from modpla.layout.verify.artwork import Artwork
 from modpla.layout.verify.drc import check_rules
@@ -45,19 +46,21 @@ def faults(tmp_path):
 def test_every_cell_is_clean_beside_others(faults):
     def with_library(netlist):
         extra = []
-        for cell in cells.library():
+        for cell in LIBRARY:
             outputs = [f"{cell.name}_{y}" for y in cell.outputs]
             nets = (*netlist.inputs[: len(cell.inputs)], *outputs)
             extra.append(Instance(cell, nets, Region.ADDERS))
-            extra += [Instance(cells.inverter(1), (y, f"{y}_n"), Region.ADDERS) for y in outputs]
+            extra += [Instance(LIBRARY.inverters[1], (y, f"{y}_n"), Region.ADDERS) for y in outputs]
         return replace(netlist, instances=(*netlist.instances, *extra))
 
     circuit = synthesise(random_network(0, inputs=20, terms=2))
-    ports = map_circuit(circuit)
+    ports = map_circuit(circuit, SKY130)
     names = (*ports.inputs, *ports.outputs)
-    pins = [p._replace(name=name) for p, name in zip(tile_pins(20_000), names, strict=False)]
+    pins = [
+        p._replace(name=name) for p, name in zip(tile_pins(SKY130, 20_000), names, strict=False)
+    ]
     macro = lay_out_tile(circuit, with_library, (161_000, 20_000), pins)
-    assert {instance.cell for instance in macro.netlist.instances} == set(cells.library())
+    assert {instance.cell for instance in macro.netlist.instances} == set(LIBRARY)
     assert faults(macro) == []
 
 
@@ -65,7 +68,7 @@ def test_a_wire_limited_network_gets_channels_and_short_strips(faults):
     macro = lay_out(synthesise(TANGLED))
     strips = [i for i in macro.netlist.instances if i.region == Region.PLANE]
     assert len(strips) > len(macro.circuit.rows)
-    routed = macro.wires[process.LI].nets
+    routed = macro.wires[SKY130.layers.conductors[0]].nets
     assert any(macro.nets[net].startswith("x[") for net in routed[routed >= 0])
     assert faults(macro, TANGLED) == []
 
@@ -81,7 +84,7 @@ def test_the_floor_grows_when_routing_fails(faults, monkeypatch):
     first = lay_out(circuit)
 
     def fails_when_tight(router, patience):
-        is_tight = router.planes[-1].end <= sizes.setdefault("first", router.planes[-1].end)
+        is_tight = router.grids[-1].end <= sizes.setdefault("first", router.grids[-1].end)
         return None if is_tight else finish(router, patience)
 
     sizes = {}
@@ -95,7 +98,7 @@ def test_the_floor_grows_when_routing_fails(faults, monkeypatch):
 def test_given_sides_are_kept(faults, sides):
     macro = lay_out(synthesise(SMALL), LayoutOptions(1, *sides))
     for given, side in zip(sides, (macro.width, macro.height), strict=True):
-        assert given is None or 0 <= given * 1000 - side < process.GRID
+        assert given is None or 0 <= given * 1000 - side < SKY130.rules.grid
     assert faults(macro, SMALL) == []
 
 

@@ -8,16 +8,19 @@ from hypothesis import strategies as st
 
 from modpla.chip.circuit import Region
 from modpla.chip.errors import InputError
-from modpla.layout.design import Cell, Instance, Netlist, Transistor
-from modpla.layout.process import CONDUCTORS, LAYERS
+from modpla.layout.cells import Cell, Transistor
+from modpla.layout.netlist import Instance, Netlist
+from modpla.layout.process.sky130 import SKY130
 from modpla.layout.verify.drc import check_rules
 from modpla.layout.verify.extract import extract
 from modpla.layout.verify.lvs import compare
 from modpla.layout.verify.rectangles import meeting
 from modpla.layout.views.spice import write_spice
 
-KEYS = {layer.name: (layer.number, layer.datatype) for layer in LAYERS}
-KEYS |= {f"{layer.name}.pin": (layer.number, 16) for layer in CONDUCTORS} | {"met5": (72, 20)}
+KEYS = {layer.name: (layer.number, layer.datatype) for layer in SKY130.layers.drawn}
+KEYS |= {f"{layer.name}.pin": (layer.number, 16) for layer in SKY130.layers.conductors} | {
+    "met5": (72, 20)
+}
 
 # Each step draws a rectangle, or erases it if the layer has a minus sign.
 INVERTER = """
@@ -68,7 +71,7 @@ def spice(tmp_path):
         Transistor(True, "y", "a", "VPWR", 500, 150),
     )
     instance = Instance(Cell("inv", ("a",), ("y",), pair, 2, ()), ("a", "y"), Region.DRIVERS)
-    write_spice(Netlist("top", ("a",), ("y",), (instance,)), tmp_path / "top.spice")
+    write_spice(Netlist("top", ("a",), ("y",), (instance,), process=SKY130), tmp_path / "top.spice")
     return tmp_path / "top.spice"
 
 
@@ -105,7 +108,7 @@ FAULTS = {
     "poly licon to diffusion": "diff 0 0 1150 1205",
     "poly licon to p-diffusion": "diff 0 1790 1150 3000",
     "poly licon to psdm": "psdm -200 1665 1350 3200",
-    "nwell encloses diffusion": "-nwell 1325 2200 1450 3300",
+    "nwell encloses p-diffusion": "-nwell 1325 2200 1450 3300",
     "npc encloses poly licon": "-npc 390 1290 395 1660",
     "poly encloses licon": "-poly 400 1300 445 1650",
     "diff encloses licon": "-diff 1125 0 1150 500",

@@ -6,16 +6,19 @@ import pytest
 
 from modpla.chip.circuit import Region
 from modpla.chip.gates import AOI21, NAND2
-from modpla.layout import cells
-from modpla.layout.design import Instance, Netlist, Wires
-from modpla.layout.process import GROUND, MET2, POWER
+from modpla.layout.cells import GROUND, POWER
+from modpla.layout.macro import Wires
+from modpla.layout.netlist import Instance, Netlist
+from modpla.layout.process.sky130 import CORNERS, SKY130
+from modpla.layout.process.sky130.layers import MET2
+from modpla.layout.process.sky130.library import LIBRARY
 from modpla.layout.timing.activity import Activity
 from modpla.layout.timing.analysis import analyse, time_corner
 from modpla.layout.timing.graph import TimingGraph
 from modpla.layout.timing.limits import LATCH_NOISE, check_limits
-from modpla.layout.timing.parasitics import STACK, Parasitics, extract_parasitics
+from modpla.layout.timing.parasitics import Parasitics, extract_parasitics
 from modpla.layout.timing.stages import StageError
-from modpla.layout.timing.table import FAST, LEAKY, SLOW, TYPICAL, load_table
+from modpla.layout.timing.table import load_table
 from modpla.layout.verify.transistors import flatten
 from modpla.sim.spice.ngspice import Drive
 from modpla.sim.spice.samples import Sample, run_samples
@@ -28,20 +31,26 @@ def plane(*more):
     """A wide strip and a narrow one, each with an output, and a gate on both."""
     lines = tuple(f"x[{i}]" for i in range(LITERALS + 1))
     parts = [
-        (cells.inverter(1), ("clk", "evaluate")),
-        (cells.strip(LITERALS), (*lines[:-1], "evaluate", "y[0]")),
-        (cells.strip(1), (lines[-1], "evaluate", "y[1]")),
-        (cells.gate_cell(NAND2), ("y[0]", "y[1]", "y[2]")),
+        (LIBRARY.inverters[1], ("clk", "evaluate")),
+        (LIBRARY.strips[LITERALS], (*lines[:-1], "evaluate", "y[0]")),
+        (LIBRARY.strips[1], (lines[-1], "evaluate", "y[1]")),
+        (LIBRARY.gates[NAND2.name], ("y[0]", "y[1]", "y[2]")),
     ]
     instances = tuple(Instance(cell, nets, Region.PLANE) for cell, nets in parts)
-    return flatten(Netlist("plane", (*lines, "clk"), ("y[0]", "y[1]", "y[2]"), instances + more))
+    return flatten(
+        Netlist(
+            "plane", (*lines, "clk"), ("y[0]", "y[1]", "y[2]"), instances + more, process=SKY130
+        )
+    )
 
 
 def wired(chip, *wires):
     """The chip with parallel met2 wires, each (net, length in µm), at the least spacing."""
     boxes = [(0, 280 * n, 1000 * length, 280 * n + 140) for n, (_, length) in enumerate(wires)]
     nets = [chip.nets.index(net) for net, _ in wires]
-    layers = dict.fromkeys(STACK, Wires(np.zeros((0, 4), np.int32), np.zeros(0, np.int32)))
+    layers = dict.fromkeys(
+        SKY130.conductors, Wires(np.zeros((0, 4), np.int32), np.zeros(0, np.int32))
+    )
     layers[MET2] = Wires(np.array(boxes, np.int32).reshape(-1, 4), np.array(nets, np.int32))
     return replace(chip, wires=layers)
 
@@ -53,22 +62,23 @@ def faults(chip):
 def latch():
     """A latch of x[0] and x[1], enabled by x[2], and a strong driver that has no part in it."""
     parts = [
-        (cells.gate_cell(AOI21), ("x[0]", "x[2]", "high", "low")),
-        (cells.gate_cell(AOI21), ("x[1]", "x[2]", "low", "high")),
-        (cells.inverter(8), ("x[3]", "fast")),
+        (LIBRARY.gates[AOI21.name], ("x[0]", "x[2]", "high", "low")),
+        (LIBRARY.gates[AOI21.name], ("x[1]", "x[2]", "low", "high")),
+        (LIBRARY.inverters[8], ("x[3]", "fast")),
     ]
     return [Instance(cell, nets, Region.LOADER) for cell, nets in parts]
 
 
 def test_the_table_holds_every_stage_of_the_library():
-    assert {shape.name for shape in library_shapes()} == set(load_table()["shapes"])
+    assert {shape.name for shape in library_shapes(SKY130)} == set(load_table(SKY130)["shapes"])
 
 
 @pytest.mark.needs("ngspice", "models")
 def test_the_table_is_what_ngspice_gives():
-    (inverter,) = (shape for shape in library_shapes() if shape.name == "a/a")
+    (inverter,) = (shape for shape in library_shapes(SKY130) if shape.name == "a/a")
     fresh, stored = (
-        t["a/a"]["arcs"]["a"] for t in (characterise_shapes([inverter]), load_table()["shapes"])
+        t["a/a"]["arcs"]["a"]
+        for t in (characterise_shapes(SKY130, [inverter]), load_table(SKY130)["shapes"])
     )
     for new, old in zip(fresh, stored, strict=True):
         assert np.array(new["delay"]) == pytest.approx(np.array(old["delay"]), rel=0.05, abs=0.01)
@@ -88,10 +98,10 @@ def test_neighbouring_wires_couple_by_their_common_length():
 
 def test_delay_grows_with_wire_corner_and_depth():
     short, long = (analyse(TimingGraph(wired(plane(), ("y[0]", length)))) for length in (1, 300))
-    assert short.delays[FAST] < short.delays[TYPICAL] < short.delays[SLOW]
-    assert long.delays[TYPICAL] > 1.1 * short.delays[TYPICAL]
+    assert short.delays[CORNERS.fast] < short.delays[CORNERS.typical] < short.delays[CORNERS.slow]
+    assert long.delays[CORNERS.typical] > 1.1 * short.delays[CORNERS.typical]
     assert long.energy > short.energy
-    delays = short.corners[TYPICAL].delays
+    delays = short.corners[CORNERS.typical].delays
     assert delays["y[2]"].max() > delays["y[0]"].max()
 
 
@@ -99,9 +109,9 @@ def test_no_vector_settles_later_than_the_stated_delay():
     chip = plane()
     graph = TimingGraph(chip, Parasitics.lumped(np.ones(len(chip.nets))))
     vectors = np.vstack([np.zeros(LITERALS + 1), np.eye(LITERALS + 1), np.ones(LITERALS + 1)])
-    settling = Activity(graph).cycles(vectors.astype(np.uint8)).settling
+    settling = Activity(graph, CORNERS.typical).cycles(vectors.astype(np.uint8)).settling
     assert settling[0] == 0
-    assert 0.8 < settling.max() / time_corner(graph, TYPICAL).longest_path <= 1
+    assert 0.8 < settling.max() / time_corner(graph, CORNERS.typical).longest_path <= 1
 
 
 def test_a_sound_plane_is_within_the_limits():
@@ -110,7 +120,9 @@ def test_a_sound_plane_is_within_the_limits():
 
 def test_crosstalk_on_literals_breaks_a_limit():
     wires = [wire for i in range(LITERALS) for wire in ((f"x[{i}]", 150), (f"fast{i}", 150))]
-    drivers = [Instance(cells.inverter(8), ("clk", f"fast{i}"), Region.DRIVERS) for i in range(8)]
+    drivers = [
+        Instance(LIBRARY.inverters[8], ("clk", f"fast{i}"), Region.DRIVERS) for i in range(8)
+    ]
     assert "crosstalk on its literals" in faults(wired(plane(*drivers), *wires))[0]
 
 
@@ -145,16 +157,18 @@ def test_crosstalk_on_a_latch_breaks_a_limit():
 @pytest.mark.parametrize("noisy", ["b", "c"], ids=["enable", "low side"])
 def test_a_latch_gate_ignores_noise_up_to_the_limit(noisy):
     inputs = {"a": POWER, "b": GROUND, "c": GROUND, noisy: "noise"}
-    sample = Sample(cells.gate_cell(AOI21).transistors, inputs)
-    waves, nets = run_samples([sample], {"noise": Drive(LATCH_NOISE / LEAKY.volts)}, LEAKY, 1)
+    sample = Sample(LIBRARY.gates[AOI21.name].transistors, inputs)
+    waves, nets = run_samples(
+        SKY130, [sample], {"noise": Drive(LATCH_NOISE / CORNERS.leaky.volts)}, CORNERS.leaky, 1
+    )
     assert waves.at(nets["y0"], 1) > 0.8
 
 
 def test_a_path_that_no_edge_survives_sets_the_clock_but_not_the_delay():
     """y[3] is the NAND of a late signal and of its own early complement, and so never moves."""
     chain = ["y[1]", *(f"late{i}" for i in range(8))]
-    parts = [(cells.inverter(1), pair) for pair in [*pairwise(chain), ("y[1]", "early")]]
-    parts.append((cells.gate_cell(NAND2), (chain[-1], "early", "y[3]")))
+    parts = [(LIBRARY.inverters[1], pair) for pair in [*pairwise(chain), ("y[1]", "early")]]
+    parts.append((LIBRARY.gates[NAND2.name], (chain[-1], "early", "y[3]")))
     chip = plane(*(Instance(cell, nets, Region.ADDERS) for cell, nets in parts))
     chip = replace(chip, ports=chip.ports | {"y[3]": chip.nets.index("y[3]")})
     stated, plain = (analyse(TimingGraph(wired(c))).summary() for c in (chip, plane()))

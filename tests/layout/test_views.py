@@ -6,7 +6,7 @@ import pytest
 
 from modpla.chip.programs import run_program
 from modpla.chip.random_networks import random_network
-from modpla.layout.process import CONDUCTORS, LABEL_DATATYPE, PIN_DATATYPE
+from modpla.layout.process.sky130 import SKY130
 from modpla.tools.flow import build
 
 THRESHOLDS = "".join(
@@ -69,11 +69,13 @@ def test_lef_agrees_with_the_gds_on_every_pin(built):
     assert lef.top_cell().bbox(layers["OUTLINE"]) == gds.top_cell().bbox()
 
     named = set()
-    for layer in CONDUCTORS:
-        drawn = shapes(gds, gds.layer(layer.number, PIN_DATATYPE))
+    for layer in SKY130.layers.conductors:
+        drawn = shapes(gds, gds.layer(layer.number, SKY130.layers.pin_datatype))
         pins = layers.get(f"{layer.name}.PIN", lef.layer())
         assert (shapes(lef, pins) ^ drawn).is_empty()
-        for label in gds.top_cell().shapes(gds.layer(layer.number, LABEL_DATATYPE)).each():
+        for label in (
+            gds.top_cell().shapes(gds.layer(layer.number, SKY130.layers.label_datatype)).each()
+        ):
             (pin,) = lef.top_cell().shapes(pins).each_touching(label.bbox())
             assert pin.property("pin") == label.text_string
             named.add(label.text_string)

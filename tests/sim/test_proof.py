@@ -14,9 +14,10 @@ from modpla.chip.random_networks import any_network, random_network, shaped_netw
 from modpla.chip.reference import evaluate
 from modpla.chip.synthesis import synthesise
 from modpla.chip.synthesis.plan import Form, plan_sums
-from modpla.layout import cells
-from modpla.layout.design import Instance
 from modpla.layout.mapping import map_circuit
+from modpla.layout.netlist import Instance
+from modpla.layout.process.sky130 import SKY130
+from modpla.layout.process.sky130.library import LIBRARY
 from modpla.layout.verify.transistors import flatten
 from modpla.sim import proof
 from modpla.sim.proof import prove
@@ -27,7 +28,7 @@ COLUMNS = ("is_pmos", "drain", "gate", "source", "bulk", "width", "length", "loc
 
 
 def transistors(circuit):
-    return flatten(map_circuit(circuit))
+    return flatten(map_circuit(circuit, SKY130))
 
 
 def all_vectors(network):
@@ -184,14 +185,14 @@ def test_a_strip_gated_by_a_falling_signal_is_refused():
     """The term is 1 during precharge, so it would drain the second row before it falls."""
     network = Network("n", Readout.SUM, ("a",), ((Literal(0),),), (Output("y", 2, (1,)),))
     parts = [
-        (cells.inverter(1), ("clk", "evaluate")),
-        (cells.inverter(1), ("x[0]", "not_a")),
-        (cells.strip(1), ("not_a", "evaluate", "miss")),
-        (cells.inverter(1), ("miss", "term")),
-        (cells.strip(1), ("term", "evaluate", "y[0]")),
+        (LIBRARY.inverters[1], ("clk", "evaluate")),
+        (LIBRARY.inverters[1], ("x[0]", "not_a")),
+        (LIBRARY.strips[1], ("not_a", "evaluate", "miss")),
+        (LIBRARY.inverters[1], ("miss", "term")),
+        (LIBRARY.strips[1], ("term", "evaluate", "y[0]")),
     ]
     instances = tuple(Instance(cell, nets, Region.PLANE) for cell, nets in parts)
-    netlist = replace(map_circuit(synthesise(network)), instances=instances)
+    netlist = replace(map_circuit(synthesise(network), SKY130), instances=instances)
     (finding,) = prove(network, flatten(netlist))
     assert finding.endswith("may drain its row before its gate has settled")
 

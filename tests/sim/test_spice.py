@@ -15,15 +15,16 @@ from modpla.chip.reference import evaluate
 from modpla.chip.synthesis import synthesise
 from modpla.chip.tile.pinout import Pinout
 from modpla.chip.vector_file import write_vectors
-from modpla.layout import cells
-from modpla.layout.design import Instance, Netlist
 from modpla.layout.floorplan.tile import wrap
 from modpla.layout.mapping import map_circuit
+from modpla.layout.netlist import Instance, Netlist
+from modpla.layout.process.corners import Corner
+from modpla.layout.process.sky130 import CORNERS, SKY130
+from modpla.layout.process.sky130.library import LIBRARY
 from modpla.layout.timing.analysis import time_corner
 from modpla.layout.timing.graph import TimingGraph
 from modpla.layout.timing.limits import Crosstalk
 from modpla.layout.timing.parasitics import Parasitics, extract_parasitics
-from modpla.layout.timing.table import CORNERS, LEAKY, STRONG_KEEPER, TYPICAL, Corner
 from modpla.layout.verify.extract import extract
 from modpla.layout.verify.transistors import flatten
 from modpla.layout.views.gds import write_cell_gds
@@ -47,7 +48,7 @@ needs_ngspice = pytest.mark.needs("ngspice", "models")
 
 def respond(cell, rows, corner, folder):
     """The outputs of a cell's extracted layout, as each row of levels is applied in turn."""
-    write_cell_gds(cell, folder / "cell.gds")
+    write_cell_gds(cell, SKY130, folder / "cell.gds")
     chip = extract(folder / "cell.gds")
     drives = {
         chip.ports[pin]: Drive(levels[0], [(STEP * n, level) for n, level in enumerate(levels)])
@@ -59,10 +60,10 @@ def respond(cell, rows, corner, folder):
     return np.array([[waves.at(y, STEP * (n + 0.9)) for y in outputs] for n in range(len(rows))])
 
 
-STATIC_CELLS = {cells.gate_cell(kind): kind.function for kind in GATE_KINDS}
-STATIC_CELLS |= {cells.inverter(fingers): lambda a: (~a,) for fingers in cells.INVERTER_FINGERS}
-STATIC_CELLS |= {cells.tie(False): lambda: (0,), cells.tie(True): lambda: (1,)}
-STRIPS = [cell for cell in cells.library() if cell not in STATIC_CELLS]
+STATIC_CELLS = {LIBRARY.gates[kind.name]: kind.function for kind in GATE_KINDS}
+STATIC_CELLS |= {LIBRARY.inverters[fingers]: lambda a: (~a,) for fingers in LIBRARY.inverters}
+STATIC_CELLS |= {LIBRARY.ties[False]: lambda: (0,), LIBRARY.ties[True]: lambda: (1,)}
+STRIPS = [cell for cell in LIBRARY if cell not in STATIC_CELLS]
 
 
 @needs_ngspice
@@ -80,7 +81,11 @@ def test_strip_misses_by_each_literal_and_holds_without(cell, tmp_path):
     patterns = np.eye(count + 1, count, dtype=int).tolist()
     rows = [(*pattern, evaluate) for pattern in patterns for evaluate in (0, 1)]
     expected = [row[-1] * any(row[:-1]) for row in rows]
-    for corner in (STRONG_KEEPER, LEAKY) if count == cells.MOST_LITERALS else (STRONG_KEEPER,):
+    for corner in (
+        (CORNERS.strong_keeper, CORNERS.leaky)
+        if count == LIBRARY.longest_strip
+        else (CORNERS.strong_keeper,)
+    ):
         assert respond(cell, rows, corner, tmp_path)[:, 0] == pytest.approx(expected, abs=0.05)
 
 
@@ -88,7 +93,7 @@ def test_strip_misses_by_each_literal_and_holds_without(cell, tmp_path):
 def test_an_analysis_that_stops_early_is_an_error(mock_program, tmp_path):
     mock_program("ngspice", "echo timestep too small")
     with pytest.raises(ProgramError, match=r"did not finish .* timestep too small"):
-        respond(cells.inverter(1), [(0,)], LEAKY, tmp_path)
+        respond(LIBRARY.inverters[1], [(0,)], CORNERS.leaky, tmp_path)
 
 
 def test_missing_models_say_how_to_install_them(monkeypatch, tmp_path):
@@ -99,9 +104,9 @@ def test_missing_models_say_how_to_install_them(monkeypatch, tmp_path):
 
 
 def test_too_large_a_macro_is_refused():
-    instances = (Instance(cells.inverter(1), ("a", "y"), Region.DRIVERS),) * 5001
+    instances = (Instance(LIBRARY.inverters[1], ("a", "y"), Region.DRIVERS),) * 5001
     with pytest.raises(InputError, match="at most 10,000 transistors, but large has 10,002"):
-        simulate_spice(flatten(Netlist("large", ("a",), ("y",), instances)), [[0]])
+        simulate_spice(flatten(Netlist("large", ("a",), ("y",), instances, process=SKY130)), [[0]])
 
 
 @pytest.fixture(scope="module")
@@ -113,7 +118,7 @@ def macro(tmp_path_factory):
 
 
 @needs_ngspice
-@pytest.mark.parametrize("corner", CORNERS, ids=lambda corner: corner.process)
+@pytest.mark.parametrize("corner", CORNERS.timed, ids=lambda corner: corner.process)
 def test_macro_is_right_at_its_stated_clock(macro, corner):
     network, graph, timing = macro
     stated, vectors = timing["corners"][str(corner)], telling_vectors(network, graph, 12, corner)
@@ -121,15 +126,17 @@ def test_macro_is_right_at_its_stated_clock(macro, corner):
     assert cycles.y.tolist() == evaluate(network, vectors).tolist()
     assert 1 <= stated["delay_ns"] / cycles.settling.max() <= 1.25
     assert 1 <= stated["longest_path_ns"] / simulate_longest_path(graph, corner) <= 1.25
-    if corner == TYPICAL:
+    if corner == CORNERS.typical:
         assert timing["energy_pj"] == pytest.approx(cycles.energy.mean(), rel=0.3)
 
 
 @needs_ngspice
-@pytest.mark.parametrize("corner", [COLD_SLOW, LEAKY, STRONG_KEEPER], ids=lambda c: c.process)
+@pytest.mark.parametrize(
+    "corner", [COLD_SLOW, CORNERS.leaky, CORNERS.strong_keeper], ids=lambda c: c.process
+)
 def test_macro_is_right_in_the_hard_corners(macro, corner):
     network, graph, _ = macro
-    vectors = telling_vectors(network, graph, 3)
+    vectors = telling_vectors(network, graph, 3, CORNERS.typical)
     y = simulate_spice(graph.extracted, vectors, corner)
     assert y.tolist() == evaluate(network, vectors).tolist()
     crosstalk = Crosstalk(graph)
@@ -142,24 +149,24 @@ def test_wire_resistance_delays_both_ngspice_and_the_stated_path(macro):
     ohms = np.zeros(len(graph.extracted.nets))
     ohms[[stage.output for stage in graph.stages if not stage.shape.is_strip]] = 20_000
     slow = TimingGraph(graph.extracted, graph.parasitics._replace(ohms=ohms))
-    delay = simulate_longest_path(slow, TYPICAL)
-    assert delay > 1.2 * simulate_longest_path(graph, TYPICAL)
-    assert delay < time_corner(slow, TYPICAL).longest_path
+    delay = simulate_longest_path(slow, CORNERS.typical)
+    assert delay > 1.2 * simulate_longest_path(graph, CORNERS.typical)
+    assert delay < time_corner(slow, CORNERS.typical).longest_path
 
 
 @needs_ngspice
 def test_too_fast_a_clock_is_caught(macro):
     network, graph, timing = macro
-    vectors = telling_vectors(network, graph, 2)
+    vectors = telling_vectors(network, graph, 2, CORNERS.typical)
     with suppress(SpiceError):
-        y = run_cycles(graph, vectors, TYPICAL, period=timing["delay_ns"]).y
+        y = run_cycles(graph, vectors, CORNERS.typical, period=timing["delay_ns"]).y
         assert y.tolist() != evaluate(network, vectors).tolist()
 
 
 @needs_ngspice
 @pytest.mark.parametrize(
     ("length", "corner", "failure"),
-    [(150, STRONG_KEEPER, "keeper ratio"), (None, LEAKY, "stopped clock")],
+    [(150, CORNERS.strong_keeper, "keeper ratio"), (None, CORNERS.leaky, "stopped clock")],
 )
 def test_a_strip_with_a_bad_keeper_fails_its_stress(macro, length, corner, failure):
     crosstalk = Crosstalk(TimingGraph(macro[1].extracted))
@@ -181,7 +188,7 @@ def test_a_constant_macro_runs_at_its_stated_clock(tmp_path):
     network = random_network(1, inputs=2, terms=1, literals=(0, 0), moduli=(4,), density=1)
     built, vectors = build(network, tmp_path, check=False), np.eye(2, dtype=np.uint8)
     period = 1000 / built.report["timing"]["max_clock_mhz"]
-    cycles = run_cycles(TimingGraph(extract(built.files.gds)), vectors, TYPICAL, period)
+    cycles = run_cycles(TimingGraph(extract(built.files.gds)), vectors, CORNERS.typical, period)
     assert cycles.y.tolist() == evaluate(network, vectors).tolist()
 
 
@@ -190,13 +197,13 @@ def test_a_loaded_tile_follows_its_protocol():
     network = random_network(3, inputs=20, terms=3, literals=(12, 12), moduli=(4,), density=1)
     circuit = synthesise(network)
     pinout = Pinout.of(circuit)
-    chip = flatten(wrap(map_circuit(circuit), pinout, "tt_um_test"))
+    chip = flatten(wrap(map_circuit(circuit, SKY130), pinout, "tt_um_test"))
     graph = TimingGraph(chip, Parasitics.lumped(np.ones(len(chip.nets))))
     vectors = varied_vectors(network)[:2]
     assert len(graph.latches) > 16
     assert check_tile_in_spice(network, pinout, graph, vectors, COLD_SLOW) == []
     wrong = replace(pinout, slots=pinout.slots[::-1])
-    assert "should be" in check_tile_in_spice(network, wrong, graph, vectors[1:], LEAKY)[0]
+    assert "should be" in check_tile_in_spice(network, wrong, graph, vectors[1:], CORNERS.leaky)[0]
 
 
 @needs_ngspice

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from modpla.chip.circuit import Region
-from modpla.layout.design import Cell, Instance, Netlist, Transistor
+from modpla.layout.cells import Cell, Transistor
+from modpla.layout.netlist import Instance, Netlist
+from modpla.layout.process.sky130 import SKY130
 from modpla.layout.verify.transistors import find_stages, flatten
 from modpla.sim.switch import Simulator, SwitchError, simulate_transistors
 
@@ -39,7 +41,9 @@ def strip(literals, miss, keeper=1000, foot=True):
 def circuit(*parts, inputs=("x[0]", "x[1]", "clk"), outputs=("y[0]",)):
     transistors = (*inverter("clk", "go"), *(t for part in parts for t in part))
     cell = Cell("all", inputs, outputs, transistors, 1, ())
-    return flatten(Netlist("top", inputs, outputs, (Instance(cell, cell.pins, Region.PLANE),)))
+    return flatten(
+        Netlist("top", inputs, outputs, (Instance(cell, cell.pins, Region.PLANE),), process=SKY130)
+    )
 
 
 def test_a_strip_misses_when_any_literal_does():

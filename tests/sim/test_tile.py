@@ -11,6 +11,7 @@ from modpla.chip.tile.circuit import tile_circuit
 from modpla.chip.tile.pinout import INPUT_PINS, MOST_BITS, Pinout
 from modpla.layout.floorplan.tile import wrap
 from modpla.layout.mapping import map_circuit
+from modpla.layout.process.sky130 import SKY130
 from modpla.layout.verify.transistors import flatten
 from modpla.sim.switch import play_on_switches
 from modpla.sim.tile import tile_bench
@@ -32,7 +33,7 @@ def design(request):
     circuit = synthesise(network)
     pinout = Pinout.of(circuit)
     assert pinout.is_loaded == is_loaded
-    return network, circuit, pinout, wrap(map_circuit(circuit), pinout, "tt_um_test")
+    return network, circuit, pinout, wrap(map_circuit(circuit, SKY130), pinout, "tt_um_test")
 
 
 def findings(network, pinout, netlist):

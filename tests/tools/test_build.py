@@ -13,7 +13,7 @@ import pytest
 from modpla.chip.network_file import load_network, save_network
 from modpla.chip.random_networks import SHAPES, any_network, random_network
 from modpla.chip.synthesis import synthesise
-from modpla.layout.process import MET1, VIA1
+from modpla.layout.process.sky130.layers import MET1, VIA1
 from modpla.tools import flow
 from modpla.tools.checks import CHECKS
 from modpla.tools.flow import CheckError, build, check

@@ -7,7 +7,7 @@ import klayout.rdb as rdb
 import pytest
 
 from modpla.chip.random_networks import random_network
-from modpla.layout.process import LABEL_DATATYPE
+from modpla.layout.process.sky130 import SKY130
 from modpla.tools.flow import build
 from modpla.tools.signoff import reports
 
@@ -93,6 +93,7 @@ C2 m2_n10_n10# VGND 0.08f $ **FLOATING
 .ends
 """,
         {"y": 500.0},
+        SKY130,
     )
     assert list(chip.ports) == ["a", "y", "VGND", "VPWR"]
     assert (chip.is_pmos.tolist(), chip.width.tolist()) == ([False, True], [630, 420])
@@ -134,7 +135,9 @@ def test_a_build_passes(modpla, built):
 def test_each_judge_finds_and_locates_its_fault(modpla, built):
     library = gdstk.read_gds(built.files.gds)
     (top,) = library.top_level()
-    labels = {label.text: label for label in top.labels if label.texttype == LABEL_DATATYPE}
+    labels = {
+        label.text: label for label in top.labels if label.texttype == SKY130.layers.label_datatype
+    }
     labels["y[0]"].text, labels["y[1]"].text = "y[1]", "y[0]"
     top.add(gdstk.rectangle((-5, -5), (-4.9, -4), 69, 20))
     clock = labels["clk"]

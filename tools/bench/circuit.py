@@ -11,6 +11,7 @@ from modpla.chip.gates import ADDER
 from modpla.chip.network_file import load_network
 from modpla.chip.synthesis import synthesise
 from modpla.layout.mapping import map_circuit
+from modpla.layout.process.catalogue import DEFAULT_PROCESS
 from modpla.layout.verify.transistors import flatten
 from modpla.sim.proof import prove
 from modpla.tools.bench.build import generated_networks
@@ -24,7 +25,7 @@ def main() -> None:
     examples = {name: load_network(example_path(name)) for name in example_names()}
     networks = [*examples.values(), with_shifted_copies(examples["mnist"]), *generated_networks(1)]
     # Loads the compiled code.
-    prove(examples["dense"], flatten(map_circuit(synthesise(examples["dense"]))))
+    prove(examples["dense"], flatten(map_circuit(synthesise(examples["dense"]), DEFAULT_PROCESS)))
     print_header(
         "Network", "Set weight bits", "Full adders", "Adder columns", "Readout columns",
         "Synthesis s", "Proof s",
@@ -33,7 +34,7 @@ def main() -> None:
         start = process_time()
         circuit = synthesise(network)
         synthesis = process_time() - start
-        extracted = flatten(map_circuit(circuit.shuffled(Random(0))))
+        extracted = flatten(map_circuit(circuit.shuffled(Random(0)), DEFAULT_PROCESS))
         start = process_time()
         findings = prove(network, extracted)
         proof = process_time() - start

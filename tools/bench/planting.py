@@ -7,16 +7,12 @@ from typing import Any, NamedTuple
 import klayout.db as db
 import numpy as np
 
-from modpla.layout import process
-from modpla.layout.process import CONDUCTORS, CUTS, DIFF, GRID, LICON, POLY, TAP, Layer
+from modpla.layout.geometry import Layer
 from modpla.layout.verify.artwork import Artwork
 from modpla.layout.verify.extract import extract
 from modpla.layout.verify.landmarks import crosspoints, landmarks
 from modpla.layout.verify.rectangles import Rectangles, grown, locate, meeting, sizes
 from modpla.layout.verify.transistors import microns
-
-WIRES = (POLY, *CONDUCTORS)
-MASKS = tuple(layer for layer in process.LAYERS if layer.width)
 
 
 class Fault(NamedTuple):
@@ -39,6 +35,8 @@ class Fault(NamedTuple):
 class Planter:
     def __init__(self, gds: Path) -> None:
         self.artwork = Artwork(gds)
+        self.layers, self.rules = self.artwork.layers, self.artwork.process.rules
+        self._wires = (self.layers.poly, *self.layers.conductors)
         self.extracted = extract(self.artwork)
         literals = self.extracted.location[crosspoints(self.extracted, landmarks(self.artwork))]
         gates = self.artwork.gates.boxes
@@ -46,8 +44,8 @@ class Planter:
         self.kinds: dict[str, Callable[[], tuple]] = {
             "crosspoint added": self._add_crosspoint,
             "crosspoint removed": self._remove_crosspoint,
-            "via dropped": lambda: self._drop((LICON, *CUTS)),
-            "tap dropped": lambda: self._drop((TAP,)),
+            "via dropped": lambda: self._drop((self.layers.contact, *self.layers.vias)),
+            "tap dropped": lambda: self._drop((self.layers.tap,)),
             "wire cut": self._cut,
             "wires shorted": self._short,
             "wire narrowed": self._narrow,
@@ -74,8 +72,8 @@ class Planter:
             shapes.clear()
             shapes.insert(after)
         renamed = dict(zip(fault.labels, reversed(fault.labels), strict=True))
-        for layer in CONDUCTORS:
-            for label in top.each_shape(layout.layer(layer.number, process.LABEL_DATATYPE)):
+        for layer in self.layers.conductors:
+            for label in top.each_shape(layout.layer(layer.number, self.layers.label_datatype)):
                 label.text_string = renamed.get(label.text_string, label.text_string)
         return layout
 
@@ -90,12 +88,12 @@ class Planter:
         return layer, self._any(boxes[whole] if least and whole.any() else boxes).copy()
 
     def _add_crosspoint(self) -> tuple:
-        gate = grown(self._any(self._crosspoints), 0, process.POLY_PAST_DIFF)
-        shift = self._any([-1, 1]) * (process.GATE_LENGTH + 90)
-        return POLY, tuple(gate + np.array([shift, 0, shift, 0])), True
+        gate = grown(self._any(self._crosspoints), 0, self.rules.poly_past_diff)
+        shift = self._any([-1, 1]) * (self.artwork.process.devices.gate_length + 90)
+        return self.layers.poly, tuple(gate + np.array([shift, 0, shift, 0])), True
 
     def _remove_crosspoint(self) -> tuple:
-        return DIFF, tuple(self._any(self._crosspoints))
+        return self.layers.diff, tuple(self._any(self._crosspoints))
 
     def _drop(self, layers: tuple[Layer, ...]) -> tuple:
         layer, box = self._any_box(layers)
@@ -103,17 +101,17 @@ class Planter:
 
     def _cut(self) -> tuple:
         """The gap is as wide as the rules ask, so that only connectivity need show it."""
-        layer, box = self._any_box(WIRES, least=True)
+        layer, box = self._any_box(self._wires, least=True)
         along = int(box[3] - box[1] > box[2] - box[0])
         last = max(box[along], box[along + 2] - layer.space)
-        box[along] = self._any(range(box[along], last + 1, GRID))
+        box[along] = self._any(range(box[along], last + 1, self.rules.grid))
         box[along + 2] = box[along] + layer.space
         return layer, tuple(box)
 
     def _short(self) -> tuple:
         """A bridge of legal width between two neighbouring nets."""
         while True:
-            layer = self._any(WIRES)
+            layer = self._any(self._wires)
             boxes, nets = self.artwork[layer].boxes, self.extracted.wires[layer].nets
             one, other, x, y = meeting(boxes, boxes, 4 * layer.space)
             facing = (nets[one] != nets[other]) & (np.maximum(x, y) >= layer.width)
@@ -126,9 +124,11 @@ class Planter:
         return layer, tuple(np.sort(corners, axis=0).ravel()), True
 
     def _narrow(self) -> tuple:
-        layer, box = self._any_box(WIRES, least=True)
+        layer, box = self._any_box(self._wires, least=True)
         across = int(box[3] - box[1] < box[2] - box[0])
-        box[across] += layer.width - self._any(range(GRID, layer.width // 2, GRID))
+        box[across] += layer.width - self._any(
+            range(self.rules.grid, layer.width // 2, self.rules.grid)
+        )
         return layer, tuple(box)
 
     def _swap(self) -> tuple:
@@ -137,7 +137,9 @@ class Planter:
 
     def _move_edge(self, outwards: bool) -> tuple:
         """A slip near the margins of the rules, on any mask. Many break nothing."""
-        layer, box = self._any_box(MASKS, least=True)
+        layer, box = self._any_box(
+            tuple(mask for mask in self.layers.drawn if mask.width), least=True
+        )
         side, distance = self._any(range(4)), self._any((5, 10, 20, 40, 80, 160))
         box[(side + 2) % 4] = box[side] + (distance if outwards == (side >= 2) else -distance)
         return layer, tuple(np.sort(box.reshape(2, 2), axis=0).ravel()), outwards

@@ -13,8 +13,8 @@ import numpy as np
 from modpla.chip.network import Network, Readout
 from modpla.chip.network_file import load_network
 from modpla.chip.random_networks import random_network, random_vectors
+from modpla.layout.process.catalogue import DEFAULT_PROCESS
 from modpla.layout.timing.graph import TimingGraph
-from modpla.layout.timing.table import CORNERS, TYPICAL
 from modpla.layout.verify.extract import extract
 from modpla.sim.spice.engine import run_cycles, telling_vectors
 from modpla.tools.bench.table import print_header, print_row
@@ -40,16 +40,16 @@ def compare(network: Network, count: int) -> None:
         built = build(network, folder, check=False)
         graph = TimingGraph(extract(built.files.gds))
     stated, ratios = built.report["timing"], []
-    for corner in CORNERS:
+    for corner in DEFAULT_PROCESS.corners.timed:
         vectors, claim = (
             telling_vectors(network, graph, count, corner),
             stated["corners"][str(corner)],
         )
-        if corner == TYPICAL:
+        if corner == DEFAULT_PROCESS.corners.typical:
             vectors = np.concatenate([vectors, random_vectors(network, 2 * count)])
         cycles = run_cycles(graph, vectors, corner, 1000 / claim["max_clock_mhz"])
         ratios.append(claim["delay_ns"] / cycles.settling.max())
-        if corner == TYPICAL:
+        if corner == DEFAULT_PROCESS.corners.typical:
             energy_ratio = stated["energy_pj"] / cycles.energy[-2 * count :].mean()
     figures = (stated["delay_ns"], *ratios, stated["energy_pj"], energy_ratio)
     print_row(network.name, len(graph.extracted), *(f"{figure:.2f}" for figure in figures))
@@ -65,7 +65,7 @@ def compare(network: Network, count: int) -> None:
     help="At each corner; half settle late. Twice as many random ones give the energy.",
 )
 def main(networks: tuple[str, ...], generated: int, vectors: int) -> None:
-    ratios = (f"Ratio at {corner.process}" for corner in CORNERS)
+    ratios = (f"Ratio at {corner.process}" for corner in DEFAULT_PROCESS.corners.timed)
     print_header("Network", "Transistors", "Delay ns", *ratios, "Energy pJ", "Ratio")
     for name in networks:
         compare(

@@ -18,6 +18,7 @@ from modpla.chip.programs import run_program
 from modpla.chip.synthesis import synthesise
 from modpla.chip.theory.mask_file import load_as_network
 from modpla.layout.mapping import map_circuit
+from modpla.layout.process.catalogue import DEFAULT_PROCESS
 from modpla.layout.verify.transistors import flatten
 from modpla.sim.variants import CHIPS, program, run_in_icarus
 from modpla.tools.bench.table import print_header, print_row
@@ -58,7 +59,7 @@ def main(net: str) -> None:
     network = replace(load_as_network(net), readout=Readout.SUM)
     rows = {variant: measure(variant, make_image(network)) for variant in CHIPS}
     circuit = synthesise(network)
-    transistors = len(flatten(map_circuit(circuit)))
+    transistors = len(flatten(map_circuit(circuit, DEFAULT_PROCESS)))
     rows["mask (as laid out)"] = (0, len(circuit.rows) + len(circuit.gates), transistors, 0, 1)
     titles = "Stored bits", "Gates", "Transistors", "Cycles to load", "Cycles to infer"
     print_header("Variant", *titles, "Times smaller")

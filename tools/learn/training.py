@@ -152,7 +152,7 @@ def accuracy(network: Network, samples: Dataset) -> float | None:
 def macro_area(network: Network) -> float:
     """The area in µm² of the macro that `build` makes of the network by default."""
     from modpla.chip.synthesis import synthesise
-    from modpla.layout.macro import lay_out
+    from modpla.layout.compact import lay_out
 
     macro = lay_out(synthesise(network))
     return macro.width * macro.height / 1e6

@@ -12,16 +12,15 @@ from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 from modpla.chip.circuit import Region
 from modpla.chip.errors import InputError
 from modpla.chip.gates import ADDER
-from modpla.layout.design import Box
+from modpla.layout.geometry import Box
 from modpla.layout.verify.artwork import Artwork, read_artwork
 from modpla.layout.verify.extract import extract
 from modpla.layout.verify.landmarks import Landmark, crosspoints, landmarks
 from modpla.layout.verify.shapes import box_of
 from modpla.sim.figures import save_figure
 from modpla.tools.pictures.layers import (
-    ALL_LAYERS,
-    CELL_LAYERS,
     draw_layers,
+    layer_styles,
     legend_entries,
 )
 
@@ -58,21 +57,23 @@ def _zoom(artwork: Artwork, microns: Window) -> Figure:
         )
     window = Box(*corners.astype(int).ravel().tolist())
     figure = Figure((12, 11 * _aspect(window) + 1.5), DPI, layout="constrained")
-    axes = figure.subplots()
-    draw_layers(axes, artwork, window, ALL_LAYERS, 12 * DPI)
+    axes, styles = figure.subplots(), layer_styles(artwork.layers)
+    draw_layers(axes, artwork, window, styles, 12 * DPI)
     _frame(axes, window, artwork.top.name)
     axes.set(xlabel="µm", ylabel="µm")
-    figure.legend(handles=legend_entries(ALL_LAYERS), loc="outside lower center", ncols=7)
+    figure.legend(handles=legend_entries(styles), loc="outside lower center", ncols=7)
     return figure
 
 
 def _overview(artwork: Artwork) -> Figure:
     whole, cells = box_of(artwork.top), landmarks(artwork)
+    stack, styles = artwork.process.stack, layer_styles(artwork.layers)
+    pin_layer = stack[stack.pin_level].layer
     heights = WIDTH / 2 * _aspect(whole), 3
     figure = Figure((WIDTH, sum(heights) + 1.2), DPI, layout="constrained")
     (layers, regions), close_ups = figure.subplots(2, 2, height_ratios=heights)
     width, height = (whole.right - whole.left) / 1000, (whole.top - whole.bottom) / 1000
-    draw_layers(layers, artwork, whole, ALL_LAYERS, WIDTH * DPI // 2)
+    draw_layers(layers, artwork, whole, styles, WIDTH * DPI // 2)
     size = f"{width:.1f} by {height:.1f} µm, {width * height:,.0f} µm²"
     _frame(layers, whole, f"{artwork.top.name}: {size}")
     _draw_regions(regions, cells)
@@ -92,13 +93,15 @@ def _overview(artwork: Artwork) -> Figure:
         widest = max(choices, key=lambda cell: cell.box.right - cell.box.left)
         box = widest.box
         window = Box(box.left - 400, box.bottom - 400, box.right + 400, box.top + 400)
-        draw_layers(axes, artwork, window, CELL_LAYERS, WIDTH * DPI // 2)
-        _frame(axes, window, f"{letter}: {title} (up to met1)")
+        draw_layers(
+            axes, artwork, window, layer_styles(artwork.layers, pin_layer), WIDTH * DPI // 2
+        )
+        _frame(axes, window, f"{letter}: {title} (up to {pin_layer.name})")
         _outline(axes, box)
         _outline(regions, box, letter)
         if choices is strips:
             _ring_crosspoints(axes, artwork, widest)
-    entries = legend_entries(ALL_LAYERS)
+    entries = legend_entries(styles)
     figure.legend(handles=entries, loc="outside lower center", ncols=len(entries), frameon=False)
     return figure
 

@@ -11,8 +11,8 @@ from typing import Any
 from modpla.chip.circuit import Region
 from modpla.chip.fields import as_object, inside
 from modpla.chip.network_file import check_header, read_document
-from modpla.layout.design import Macro
-from modpla.layout.macro import LayoutOptions
+from modpla.layout.compact import LayoutOptions
+from modpla.layout.macro import Macro
 from modpla.layout.timing.analysis import Timing
 from modpla.tools.build_folder import NETWORK, REPORT, BuildFolder
 from modpla.tools.output import sha256
@@ -56,7 +56,7 @@ def describe(
         "options": asdict(options),
         "versions": {"python": platform.python_version(), **{p: version(p) for p in PACKAGES}},
         "files": {path.name: sha256(path) for path in sorted(files.path.iterdir())},
-        "pins": pin_table(network, macro.pins),
+        "pins": pin_table(network, macro),
     }
 
 

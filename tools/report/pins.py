@@ -1,17 +1,16 @@
 """The pin table: where each pin lies, and what it means."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from modpla.chip.network import Network, Readout
-from modpla.layout.design import Pin
-from modpla.layout.process import GROUND, POWER
+from modpla.layout.cells import GROUND, POWER
+from modpla.layout.macro import Macro
 
 
-def pin_table(network: Network, pins: Iterable[Pin]) -> list[dict[str, Any]]:
+def pin_table(network: Network, macro: Macro) -> list[dict[str, Any]]:
     meanings = {
         "clk": "precharge while high, evaluate while low",
-        POWER: "1.8 V",
+        POWER: f"{macro.process.corners.typical.volts:g} V",
         GROUND: "ground",
         **{f"y[{j}]": meaning for j, meaning in enumerate(_output_meanings(network))},
         **{f"x[{i}]": meaning for i, meaning in enumerate(network.inputs)},
@@ -25,7 +24,7 @@ def pin_table(network: Network, pins: Iterable[Pin]) -> list[dict[str, Any]]:
             "x_um": (box.left + box.right) / 2000,
             "y_um": (box.bottom + box.top) / 2000,
         }
-        for name, layer, box in sorted(pins, key=lambda pin: order[pin.name])
+        for name, layer, box in sorted(macro.pins, key=lambda pin: order[pin.name])
     ]
 
 

@@ -8,7 +8,6 @@ from modpla.chip.synthesis import synthesise
 from modpla.chip.tile.pinout import Pinout
 from modpla.layout.timing.graph import TimingGraph
 from modpla.layout.timing.stages import StageError
-from modpla.layout.timing.table import CORNERS, EXTREMES, LEAKY, STRONG_KEEPER
 from modpla.sim.spice.models import find_models
 from modpla.tools.build_folder import SIGNOFF, SIGNOFF_SUMMARY, BuildFolder
 from modpla.tools.output import sha256, staged_folder
@@ -40,11 +39,15 @@ def sign_off(
     else:
         files, pinout = BuildFolder.open(folder), None
         claims = (read_report(files).get("timing") or {}).get("corners", {})
-    corners = (*CORNERS, *(EXTREMES if all_corners else (LEAKY, STRONG_KEEPER)))
+    known = files.process.corners
+    corners = (
+        *known.timed,
+        *(known.extremes if all_corners else (known.leaky, known.strong_keeper)),
+    )
     with staged_folder(Path(folder, SIGNOFF), "signoff") as work:
-        judges = Judges(files.gds, files.network.name, work)
+        judges = Judges(files.gds, files.network.name, work, files.process)
         find_program("ngspice")
-        find_models()
+        find_models(files.process)
         faults = judges.judge(files.spice, progress)
         verdicts = {name: verdict_on(found) for name, found in faults.items()}
         if "netgen lvs" in failures(verdicts):

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from modpla.chip.network import Network
 from modpla.chip.tile.pinout import Pinout
+from modpla.layout.process.corners import Corner
 from modpla.layout.timing.analysis import SMALL_MACRO
 from modpla.layout.timing.graph import TimingGraph
 from modpla.layout.timing.limits import Crosstalk
-from modpla.layout.timing.table import CORNERS, SLOW, Corner
 from modpla.sim.mismatches import mismatches
 from modpla.sim.spice.engine import (
     MOST_TRANSISTORS,
@@ -49,7 +49,10 @@ class ElectricalJudge:
         return _verdict(faults, [f"{remark}: no held node falls under {lowest:.0%} of the supply"])
 
     def longest_path(self) -> Verdict:
-        delays = {c: simulate_longest_path(self.graph, c, self._log("path", c)) for c in CORNERS}
+        delays = {
+            c: simulate_longest_path(self.graph, c, self._log("path", c))
+            for c in self.graph.corners.timed
+        }
         return _verdict(*self._against_claims("longest_path_ns", delays))
 
     def whole_macro(self, count: int | None) -> Verdict:
@@ -83,7 +86,10 @@ class ElectricalJudge:
     def _clock_macro(self, count: int, corner: Corner, log: Path) -> tuple[list[str], float]:
         """The wrong results and the delay, at the fastest clock that the build states."""
         vectors = telling_vectors(
-            self.network, self.graph, count, corner if corner in CORNERS else SLOW
+            self.network,
+            self.graph,
+            count,
+            corner if corner in self.graph.corners.timed else self.graph.corners.slow,
         )
         megahertz = self.claims.get(str(corner), {}).get("max_clock_mhz")
         cycles = run_cycles(self.graph, vectors, corner, megahertz and 1000 / megahertz, log)

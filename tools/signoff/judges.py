@@ -8,35 +8,39 @@ from typing import NamedTuple
 
 from modpla.chip.errors import MissingProgramError
 from modpla.chip.programs import find_program, run_program
+from modpla.layout.process import Process
+from modpla.layout.process.catalogue import DEFAULT_PROCESS
 from modpla.layout.timing.parasitics import Parasitics
 from modpla.layout.verify.transistors import Extracted
 from modpla.tools.progress import Progress, silent
 from modpla.tools.signoff import reports
 
 TIMEOUT = 3600.0
-INSTALL = (
-    "run `pip install ciel`, `ciel ls-remote --pdk-family sky130` and "
-    "`ciel enable --pdk-family sky130 VERSION`, then set PDK_ROOT to ~/.ciel"
-)
 
 
-class Pdk(NamedTuple):
+class Decks(NamedTuple):
+    root: Path
     magic: Path
     klayout: Path
     netgen: Path
 
 
-def find_pdk() -> Pdk:
-    if not (root := os.environ.get("PDK_ROOT")):
+def find_pdk(process: Process = DEFAULT_PROCESS) -> Decks:
+    pdk = process.pdk
+    install = (
+        f"run `pip install ciel`, `ciel ls-remote --pdk-family {pdk.family}` and "
+        f"`ciel enable --pdk-family {pdk.family} VERSION`, then set PDK_ROOT to ~/.ciel"
+    )
+    if not os.environ.get("PDK_ROOT"):
         raise MissingProgramError(
-            f"PDK_ROOT is not set, so the SKY130 PDK was not found: {INSTALL}"
+            f"PDK_ROOT is not set, so the {pdk.family.upper()} PDK was not found: {install}"
         )
-    files = ("magic/sky130A.magicrc", "klayout/drc/sky130A_mr.drc", "netgen/sky130A_setup.tcl")
-    pdk = Pdk(*(Path(root, "sky130A/libs.tech", file).absolute() for file in files))
-    for file in pdk:
+    root = Path(os.environ["PDK_ROOT"]).absolute()
+    files = [root / process.name / file for file in (pdk.magic, pdk.klayout, pdk.netgen)]
+    for file in files:
         if not file.is_file():
-            raise MissingProgramError(f"the SKY130 PDK has no {file}: {INSTALL}")
-    return pdk
+            raise MissingProgramError(f"the {pdk.family.upper()} PDK has no {file}: {install}")
+    return Decks(root, *files)
 
 
 class Judges:
@@ -46,8 +50,8 @@ class Judges:
     of the Tcl that these programs evaluate.
     """
 
-    def __init__(self, gds: Path, top: str, work: Path) -> None:
-        self.pdk, self.top, self.work = find_pdk(), top, work
+    def __init__(self, gds: Path, top: str, work: Path, process: Process = DEFAULT_PROCESS) -> None:
+        self.process, self.pdk, self.top, self.work = process, find_pdk(process), top, work
         for program in ("magic", "klayout", "netgen-lvs"):
             find_program(program)
         shutil.copyfile(gds, work / "macro.gds")
@@ -69,7 +73,8 @@ class Judges:
     def extraction(self) -> tuple[Extracted, Parasitics]:
         """What `magic_antenna` extracted."""
         ohms = reports.read_magic_resistances((self.work / "the-layout.ext").read_text("utf-8"))
-        return reports.read_magic_netlist((self.work / "parasitics.spice").read_text("utf-8"), ohms)
+        netlist = (self.work / "parasitics.spice").read_text("utf-8")
+        return reports.read_magic_netlist(netlist, ohms, self.process)
 
     def magic_drc(self) -> list[str]:
         return reports.read_magic_drc(self._magic("drc"))
@@ -81,7 +86,7 @@ class Judges:
     def klayout_drc(self) -> list[str]:
         report = self.work.absolute() / "klayout-report.xml"
         settings = dict(input="macro.gds", top_cell=self.top, report=report, thr=1)
-        settings |= dict.fromkeys(("feol", "beol", "offgrid"), "true")
+        settings |= self.process.pdk.klayout_switches
         arguments = [word for item in settings.items() for word in ("-rd", "{}={}".format(*item))]
         self._run("klayout", "klayout-drc", "-b", "-r", self.pdk.klayout, *arguments)
         return reports.read_klayout(report)
@@ -107,7 +112,7 @@ class Judges:
         env = {
             "MODPLA_TOP": self.top,
             "MODPLA_SETUP": str(self.pdk.netgen),
-            "PDK_ROOT": str(self.pdk.magic.parents[3]),
+            "PDK_ROOT": str(self.pdk.root),
         }
         printed = run_program(
             program, *arguments, cwd=self.work, env=env, timeout=TIMEOUT, check=False

@@ -10,12 +10,13 @@ from pathlib import Path
 import klayout.rdb as rdb
 import numpy as np
 
-from modpla.layout.process import GROUND, NMOS_MODEL, PMOS_MODEL
+from modpla.layout.cells import GROUND
+from modpla.layout.process import Process
 from modpla.layout.timing.parasitics import Parasitics
 from modpla.layout.verify.transistors import Extracted, microns
 
 MAGIC_UNIT = 5  # nm, of the coordinates in the names that Magic gives to nets
-WIRE_SHEET = 20  # ohms a square: more than li1 has, and less than poly or diffusion
+WIRE_SHEET = 20  # ohms a square: more than any wire has, and less than poly or diffusion
 PREFIXES = {"a": "e-18", "f": "e-15", "p": "e-12", "n": "e-9"}
 
 
@@ -71,7 +72,7 @@ def read_netgen(report: str) -> list[str]:
 
 
 def read_magic_resistances(ext: str) -> dict[str, float]:
-    """Each node's li1 and metal in series, from their areas and perimeters in an `.ext` file."""
+    """Each node's wires in series, from their areas and perimeters in an `.ext` file."""
     sheets = np.array(re.findall(r"^resistclasses (.*)", ext, re.M)[0].split(), float) / 1000
     sheets[sheets > WIRE_SHEET] = 0
     ohms = {}
@@ -82,11 +83,14 @@ def read_magic_resistances(ext: str) -> dict[str, float]:
     return ohms
 
 
-def read_magic_netlist(text: str, ohms: Mapping[str, float]) -> tuple[Extracted, Parasitics]:
+def read_magic_netlist(
+    text: str, ohms: Mapping[str, float], process: Process
+) -> tuple[Extracted, Parasitics]:
     """The transistors and capacitors of a flat netlist from `ext2spice`, with its nets' `ohms`."""
     cards = [line.split() for line in text.replace("\n+", " ").splitlines() if line.strip()]
     _, name, *ports = next(card for card in cards if card[0] == ".subckt")
     nets = {port: index for index, port in enumerate(dict.fromkeys([*ports, GROUND]))}
+    nmos, pmos, *_ = process.devices
     devices, capacitors = [], []
 
     def numbered(names: list[str]) -> list[int]:
@@ -96,13 +100,15 @@ def read_magic_netlist(text: str, ohms: Mapping[str, float]) -> tuple[Extracted,
         if card[0][0] == "C":
             farads = float(re.sub("[afpn]$", lambda letter: PREFIXES[letter[0]], card[3]))
             capacitors.append((*numbered(card[1:3]), farads * 1e15))
-        elif card[0][0] == "X" and card[5] in (NMOS_MODEL, PMOS_MODEL):
+        elif card[0][0] == "X" and card[5] in (nmos, pmos):
             sizes = dict(word.split("=") for word in card[6:])
             width, length = (round(1000 * float(sizes[side])) for side in "wl")
             near = re.search(r"_(\d+)_(\d+)#", " ".join([card[1], card[3], card[2]]))
             place = [MAGIC_UNIT * int(v) for v in near.groups()] if near else [0, 0]
-            devices.append((card[5] == PMOS_MODEL, *numbered(card[1:5]), width, length, *place))
-    extracted = Extracted.from_table(name, nets, {port: nets[port] for port in ports}, devices)
+            devices.append((card[5] == pmos, *numbered(card[1:5]), width, length, *place))
+    extracted = Extracted.from_table(
+        name, nets, {port: nets[port] for port in ports}, devices, process=process
+    )
     first, second, coupling = np.reshape(capacitors, (-1, 3)).T
     bare = Parasitics.lumped(np.zeros(len(nets)), np.array([ohms.get(net, 0) for net in nets]))
     return extracted, bare.joined(first.astype(int), second.astype(int), coupling)

@@ -19,12 +19,12 @@ from modpla.chip.synthesis import synthesise
 from modpla.chip.theory.mask_file import load_as_network
 from modpla.chip.tile.circuit import tile_circuit
 from modpla.chip.tile.pinout import Pinout
-from modpla.layout.design import Macro
-from modpla.layout.floorplan.tile import TILES, tile_pins, wrap
-from modpla.layout.macro import lay_out_tile
+from modpla.layout.compact import lay_out_tile
+from modpla.layout.floorplan.tile import tile_pins, wrap
+from modpla.layout.macro import Macro
+from modpla.layout.process.catalogue import DEFAULT_PROCESS
 from modpla.layout.timing.analysis import time_corner
 from modpla.layout.timing.graph import TimingGraph
-from modpla.layout.timing.table import SLOW
 from modpla.layout.views.gds import write_gds
 from modpla.layout.views.lef import write_lef
 from modpla.layout.views.spice import write_spice
@@ -115,19 +115,25 @@ def _check_options(author: str, module: str, tiles: str | None) -> None:
         raise InputError("the author must not be empty")
     if not module.startswith(PREFIX) or module != identifier_from(module):
         raise InputError(f"the module must be {PREFIX} and then letters, digits or _: {module!r}")
-    if tiles is not None and tiles not in TILES:
-        raise InputError(f"the tiles must be one of {', '.join(TILES)}, but are {tiles!r}")
+    if tiles is not None and tiles not in DEFAULT_PROCESS.tiles.sizes:
+        raise InputError(
+            f"the tiles must be one of {', '.join(DEFAULT_PROCESS.tiles.sizes)}, but are {tiles!r}"
+        )
 
 
 def _smallest_tile(
     circuit: Circuit, pinout: Pinout, module: str, wanted: str | None, progress: Progress
 ) -> tuple[str, Macro]:
-    for tiles in [wanted] if wanted else TILES:
+    for tiles in [wanted] if wanted else DEFAULT_PROCESS.tiles.sizes:
         progress(f"trying a {tiles} tile")
-        outline = TILES[tiles]
+        outline = DEFAULT_PROCESS.tiles.sizes[tiles]
         try:
             return tiles, lay_out_tile(
-                circuit, lambda m: wrap(m, pinout, module), outline, tile_pins(outline[1]), progress
+                circuit,
+                lambda m: wrap(m, pinout, module),
+                outline,
+                tile_pins(DEFAULT_PROCESS, outline[1]),
+                progress,
             )
         except InputError:
             continue
@@ -136,7 +142,7 @@ def _smallest_tile(
 
 def _wait(tile: TimingGraph) -> int:
     """Nanoseconds that are enough for any one step of the protocol, in any corner."""
-    period = time_corner(tile, SLOW).period
+    period = time_corner(tile, tile.corners.slow).period
     return 50 * math.ceil((period + PAD_ALLOWANCE) / 50)
 
 

@@ -1,1 +1,65 @@
-"""SkyWater SKY130."""
+"""SkyWater's SKY130, at 1.8 V."""
+
+from itertools import product
+from pathlib import Path
+
+from modpla.layout.geometry import Size
+from modpla.layout.process import Devices, Pdk, Process, TileTemplate
+from modpla.layout.process.corners import Corner, Corners
+from modpla.layout.process.sky130.frame import FRAME
+from modpla.layout.process.sky130.layers import LAYERS, MET4
+from modpla.layout.process.sky130.library import LIBRARY
+from modpla.layout.process.sky130.rules import GATE_LENGTH, GATE_WIDTH, RULES
+from modpla.layout.process.sky130.stack import CONDUCTORS, CUTS, STACK
+
+CORNERS = Corners(
+    # The three that LibreLane times SKY130 at.
+    typical=Corner("tt", 1.80, 25),
+    slow=Corner("ss", 1.60, 100),
+    fast=Corner("ff", 1.95, -40),
+    leaky=Corner("sf", 1.98, 125),
+    strong_keeper=Corner("fs", 1.62, 125),
+    extremes=tuple(
+        Corner(*values)
+        for values in product(("tt", "ss", "ff", "sf", "fs"), (1.62, 1.98), (-40, 125))
+    ),
+)
+
+PDK = Pdk(
+    family="sky130",
+    magic="libs.tech/magic/sky130A.magicrc",
+    klayout="libs.tech/klayout/drc/sky130A_mr.drc",
+    klayout_switches=dict.fromkeys(("feol", "beol", "offgrid"), "true"),
+    netgen="libs.tech/netgen/sky130A_setup.tcl",
+    models="libs.ref/sky130_fd_pr/spice",
+    model_file="{device}__{corner}.pm3.spice",
+    model_package=("sky130", "src/sky130_fd_pr/cells"),
+)
+
+# Width by the number of tiles across, and height by the number up.
+_WIDTHS = {1: 161_000, 2: 334_880, 3: 508_760, 4: 682_640, 5: 856_520, 6: 1_030_400, 8: 1_378_160}
+_HEIGHTS = {1: 111_520, 2: 225_760, 4: 511_360}
+_TILES = "1x1 1x2 2x2 3x2 4x2 6x2 3x4 8x2 4x4 5x4 6x4 8x4"
+TILES = TileTemplate(
+    sizes={name: Size(_WIDTHS[int(name[0])], _HEIGHTS[int(name[2])]) for name in _TILES.split()},
+    pin_layer=MET4,
+    pin_size=Size(300, 1000),
+    first_pin_x=146_740,
+    pin_pitch=2760,
+)
+
+SKY130 = Process(
+    name="sky130A",
+    layers=LAYERS,
+    rules=RULES,
+    devices=Devices("sky130_fd_pr__nfet_01v8", "sky130_fd_pr__pfet_01v8", GATE_WIDTH, GATE_LENGTH),
+    frame=FRAME,
+    library=LIBRARY,
+    stack=STACK,
+    conductors=CONDUCTORS,
+    cuts=CUTS,
+    corners=CORNERS,
+    characterised=Path(__file__).with_name("characterised.json"),
+    pdk=PDK,
+    tiles=TILES,
+)

@@ -6,15 +6,14 @@ That leaves no met1 for the router, which meets these pins with a via from met2.
 
 from itertools import pairwise
 
-from modpla.layout.cells.frame import HEIGHT, TRACKS
-from modpla.layout.design import Cell
-from modpla.layout.process import MET1, POLY, VIA1
+from modpla.layout.cells import Cell
+from modpla.layout.cells.sticks import RAIL, Side
+from modpla.layout.process.sky130.frame import HEIGHT, TRACKS
+from modpla.layout.process.sky130.layers import MET1, POLY, VIA1
 from modpla.layout.process.sky130.sticks import (
     CONTACT_Y,
     GATE_CONTACT_Y,
     JUMPER_Y,
-    RAIL,
-    Side,
     Sticks,
     gate_x,
 )

@@ -2,18 +2,15 @@
 
 from collections.abc import Iterable
 
-from modpla.layout import process
-from modpla.layout.cells.frame import HEIGHT, TRACKS
-from modpla.layout.design import Cell
-from modpla.layout.process import MET1
+from modpla.layout.cells import GROUND, Cell
+from modpla.layout.cells.sticks import NO_CONTACT, RAIL, Side
+from modpla.layout.process.sky130.frame import HEIGHT, TRACKS
+from modpla.layout.process.sky130.layers import LI, MET1
 from modpla.layout.process.sky130.sticks import (
     CONTACT_Y,
     GATE_CONTACT_Y,
     JUMPER_Y,
     MCON_PAD,
-    NO_CONTACT,
-    RAIL,
-    Side,
     Sticks,
     gate_x,
 )
@@ -42,12 +39,12 @@ def static_gate(name: str, gates: str, nmos: str, pmos: str, symmetric: Iterable
 def tie_high() -> Cell:
     """An inverter whose input is on VGND."""
     sticks = Sticks(2)
-    sticks.chains([process.GROUND], "0y", "0y")
+    sticks.chains([GROUND], "0y", "0y")
     x = gate_x(1) + SHIFT
     sticks.gate_contact(x)
     sticks.open_nitride(x, x)
     sticks.li_up(sticks.contact_x(0), CONTACT_Y, GATE_CONTACT_Y)
-    sticks.box(process.LI, sticks.contact_x(0) - 85, GATE_CONTACT_Y - 165, x, GATE_CONTACT_Y + 165)
+    sticks.box(LI, sticks.contact_x(0) - 85, GATE_CONTACT_Y - 165, x, GATE_CONTACT_Y + 165)
     _wire_diffusions(sticks, "0y", "0y")
     return sticks.cell("tie_high", "", "y")
 
@@ -80,7 +77,7 @@ def _wire_diffusions(sticks: Sticks, nmos: str, pmos: str) -> None:
     if jumper_from < last:
         sticks.li_along(sticks.contact_x(jumper_from), crossing, JUMPER_Y)
     for side in Side if ends_in_output else [Side.P]:
-        sticks.box(process.LI, end, 255, crossing, 585, side)
+        sticks.box(LI, end, 255, crossing, 585, side)
 
     if pmos.count("y") > 1:
         sticks.pin("y", MET1, range(pmos.index("y") + 1, last + 1), TRACKS[-1])

@@ -4,30 +4,28 @@ While `evaluate` is low, `row` is precharged. Once it is high, any input that is
 through the foot, and `miss` rises. The keeper holds `row` otherwise. `row` stays on li1, inside.
 """
 
-from dataclasses import replace
-
-from modpla.layout import process
-from modpla.layout.cells import frame
-from modpla.layout.cells.frame import DIFF_BOTTOM, DIFF_TOP, HEIGHT, PITCH, TRACKS, centred
-from modpla.layout.design import Cell
-from modpla.layout.process import DIFF, LI, LICON, MET1, POLY
+from modpla.layout.cells import Cell, WellDiode
+from modpla.layout.cells.sticks import RAIL, Side
+from modpla.layout.geometry import Box, centred, cut
+from modpla.layout.process.sky130 import rules
+from modpla.layout.process.sky130.frame import DIFF_BOTTOM, DIFF_TOP, HEIGHT, PITCH, TRACKS
+from modpla.layout.process.sky130.layers import DIFF, LI, LICON, MET1, POLY
 from modpla.layout.process.sky130.sticks import (
     CONTACT_Y,
     GATE_CONTACT_Y,
     HALF_LI,
     HALF_LI_PAD,
     JUMPER_Y,
-    RAIL,
-    Side,
     Sticks,
     gate_x,
 )
 
 OVERHEAD = 5  # columns beside the literals
-WIDE = 630  # a diffusion that holds the contacts of both `row` and `foot`
-KEEPER_LENGTH = 630  # weak enough that one literal overpowers it in every corner
+WIDE = 610  # a diffusion that holds the contacts of both `row` and `foot`
+KEEPER_LENGTH = 500  # weak enough that one literal overpowers it in every corner
 PIN_Y = TRACKS[2]
 DIODE_RUN = 9
+END_DROP = 20
 
 
 def strip(literals: int) -> Cell:
@@ -40,26 +38,30 @@ def strip(literals: int) -> Cell:
     _pull_down(sticks, inputs, crossing)
     _precharge_and_keeper(sticks, literals + 1, crossing)
     _inverter(sticks, crossing)
-    drained = _diodes(sticks, literals)
-    cell = sticks.cell(f"strip{literals}", [*inputs, "evaluate"], ["miss"], [inputs])
-    return replace(cell, drained=drained)
+    return sticks.cell(
+        f"strip{literals}",
+        [*inputs, "evaluate"],
+        ["miss"],
+        symmetric=[inputs],
+        clocks=["evaluate"],
+        leaves_tracks=True,
+        well_diodes=tuple(_diode(i) for i in range(literals - 1) if (i + 1) % (DIODE_RUN + 1)),
+    )
 
 
-def _diodes(sticks: Sticks, literals: int) -> tuple[int, ...]:
-    """Antenna diodes in the idle well over the literals. Returns the inputs that get one.
-
-    They need a wider pitch than gates, so they fan out in runs, and a gate after each has none.
-    """
-    width, y = LICON.width + 2 * process.ENCLOSURES[DIFF, LICON].around, HEIGHT - 420
-    drained = tuple(i for i in range(literals - 1) if i % (DIODE_RUN + 1) < DIODE_RUN)
-    for i in drained:
-        gate = gate_x(i + 1)
-        x = gate + (width + DIFF.space - PITCH) * (i % (DIODE_RUN + 1) - DIODE_RUN // 2)
-        sticks.shapes += [(DIFF, centred(x, y, width, 290)), frame.cut(LICON, x, y)]
-        sticks.li_up(gate, PIN_Y, y)
-        left, right = min(x, gate) - HALF_LI, max(x, gate) + HALF_LI
-        sticks.box(LI, left, y - HALF_LI_PAD, right, y + HALF_LI_PAD)
-    return drained
+def _diode(pin: int) -> WellDiode:
+    """Diodes need a wider pitch than gates, so they fan out in runs, with a gate after each."""
+    width, y = LICON.width + 2 * rules.ENCLOSURES[DIFF, LICON].around, HEIGHT - 420
+    gate = gate_x(pin + 1)
+    x = gate + (width + DIFF.space - PITCH) * (pin % (DIODE_RUN + 1) - DIODE_RUN // 2)
+    left, right = min(x, gate) - HALF_LI, max(x, gate) + HALF_LI
+    shapes = (
+        (DIFF, centred(x, y, width, 290)),
+        cut(LICON, x, y),
+        (LI, Box(gate - HALF_LI, PIN_Y - HALF_LI, gate + HALF_LI, y + HALF_LI)),
+        (LI, Box(left, y - HALF_LI_PAD, right, y + HALF_LI_PAD)),
+    )
+    return WellDiode(pin, shapes)
 
 
 def _pull_down(sticks: Sticks, inputs: list[str], crossing: int) -> None:
@@ -71,7 +73,11 @@ def _pull_down(sticks: Sticks, inputs: list[str], crossing: int) -> None:
         sticks.transistor(Side.N, nets[column : column + 2], net, WIDE)
     for net, y, right in (("foot", CONTACT_Y, 0), ("row", JUMPER_Y, crossing)):
         xs = [sticks.contact_x(column) for column, name in enumerate(nets) if name == net]
-        sticks.shapes += [frame.cut(LICON, x, y) for x in xs]
+        if net == "row" == nets[0]:
+            # With little diffusion to its left, the first contact needs more above it.
+            sticks.shapes.append(cut(LICON, xs[0], y - END_DROP))
+            sticks.li_along(xs[0] - 80, xs[0] + 80, y - END_DROP)
+        sticks.shapes += [cut(LICON, x, y) for x in xs[net == "row" == nets[0] :]]
         sticks.li_along(xs[0] - 80, max(xs[-1] + 80, right), y)
     sticks.transistor(Side.N, ["foot", RAIL], "evaluate", WIDE)
     sticks.flat(Side.N, count + 2, to_rail=True)
@@ -86,7 +92,7 @@ def _precharge_and_keeper(sticks: Sticks, gate: int, crossing: int) -> None:
     sticks.li_up(crossing, JUMPER_Y, HEIGHT - CONTACT_Y)
     sticks.li_along(sticks.contact_x(gate), crossing, CONTACT_Y, Side.P)
 
-    left, endcap = gate_x(gate + 1) - process.GATE_LENGTH // 2, process.POLY_PAST_DIFF
+    left, endcap = gate_x(gate + 1) - rules.GATE_LENGTH // 2, rules.POLY_PAST_DIFF
     sticks.box(POLY, left, DIFF_BOTTOM - endcap, left + KEEPER_LENGTH, DIFF_TOP + endcap, Side.P)
     sticks.transistor(Side.P, [RAIL, "row"], "miss", length=KEEPER_LENGTH)
     sticks.flat(Side.P, gate + 2, to_rail=True)
@@ -102,7 +108,7 @@ def _inverter(sticks: Sticks, crossing: int) -> None:
     sticks.poly(last)
     # The gate contact lies low and to the left, so that `miss` can pass over it to the keeper.
     x, y = gate_x(last) - 120, 930
-    sticks.shapes += [(POLY, centred(x + 15, y, 360, 270)), frame.cut(LICON, x, y)]
+    sticks.shapes += [(POLY, centred(x + 15, y, 360, 270)), cut(LICON, x, y)]
     sticks.li_along(crossing, x - 80, JUMPER_Y)
     sticks.box(LI, x - HALF_LI_PAD, JUMPER_Y, x + 5, y)
     sticks.li_along(x - 80, x + 80, y)

@@ -1,27 +1,88 @@
 """Antenna rules: while a layer is etched, its charge drains through the gates joined to it."""
 
-import numpy as np
+from typing import NamedTuple
 
-from modpla.layout.process import ANTENNA_RATIO, ANTENNA_RELIEF, DIFF, POLY, TAP, THICKNESS
+import numpy as np
+from numpy.typing import NDArray
+
+from modpla.layout.geometry import Layer
 from modpla.layout.verify.artwork import Artwork
+from modpla.layout.verify.drc.exposure import BARRED, LINK, PIECE, overloaded_pieces
 from modpla.layout.verify.drc.measures import Findings
-from modpla.layout.verify.rectangles import middles, sizes
+from modpla.layout.verify.rectangles import closer_than, grown, middles, sizes
+from modpla.layout.verify.transistors import connected_groups
+
+
+class _Pieces(NamedTuple):
+    """The nets as they stand when a layer is made. Areas are in µm²."""
+
+    of_node: NDArray
+    antenna: NDArray
+    gates: NDArray
+    diffusion: NDArray
 
 
 def antenna_rules(artwork: Artwork) -> Findings:
-    """Judges each layer by itself, on the nets as they stand when it is made."""
-    wiring = artwork.wiring
+    """Judges each layer by itself, both by the rule and as Magic reads it."""
+    wiring, layers = artwork.wiring, artwork.layers
     gates = artwork.gates.boxes
-    gate_nodes = wiring.node_at(POLY, middles(gates))
-    diodes = np.concatenate([wiring.nodes[DIFF], wiring.nodes[TAP]])
-    diode_areas = np.concatenate([artwork.junctions.areas(), artwork[TAP].areas()])
+    gate_nodes = wiring.node_at(layers.poly, middles(gates))
+    drains = np.concatenate([wiring.nodes[layers.diff], wiring.nodes[layers.tap]])
+    drain_areas = np.concatenate([artwork.junctions.areas(), artwork[layers.tap].areas()])
 
-    for layer, ratio in ANTENNA_RATIO.items():
-        net, shapes = wiring.nets(layer), artwork[layer]
-        exposed = shapes.perimeters() * THICKNESS[layer] if layer in THICKNESS else shapes.areas()
-        antenna = np.bincount(net[wiring.nodes[layer]], exposed, wiring.count)
-        oxide = np.bincount(net[gate_nodes], sizes(gates).prod(axis=1), wiring.count)
-        diode = np.bincount(net[diodes], diode_areas, wiring.count)
-        at_once, per_square_micron = ANTENNA_RELIEF.get(layer, (0, 0))
-        limit = ratio + at_once * (diode > 0) + per_square_micron * diode / 1e6
-        yield f"{layer.name} antenna", gates[(antenna > limit * oxide)[net[gate_nodes]]]
+    for layer, rule in artwork.process.rules.antennas.items():
+        piece, shapes = wiring.nets(layer), artwork[layer]
+        exposed = shapes.perimeters() * rule.thickness if rule.thickness else shapes.areas()
+        pieces = _Pieces(
+            piece,
+            np.bincount(piece[wiring.nodes[layer]], exposed, wiring.count) / 1e6,
+            np.bincount(piece[gate_nodes], sizes(gates).prod(axis=1), wiring.count) / 1e6,
+            np.bincount(piece[drains], drain_areas, wiring.count) / 1e6,
+        )
+        is_faulty = pieces.antenna > rule.limit(pieces.diffusion) * pieces.gates
+        if layer in layers.conductors[:-1]:
+            is_faulty |= _through_stacked_vias(artwork, layer, pieces)
+        yield f"{layer.name} antenna", gates[is_faulty[piece[gate_nodes]]]
+
+
+def _through_stacked_vias(artwork: Artwork, layer: Layer, lower: _Pieces) -> NDArray[np.bool_]:
+    wiring, layers, count = artwork.wiring, artwork.layers, artwork.wiring.count
+    rule, level = artwork.process.rules.antennas[layer], layers.conductors.index(layer)
+    via = layers.vias[level]
+    later = [*wiring.links.values()][[*wiring.links].index(via) + 1 :]
+    upper = count + connected_groups(count, *np.hstack(later))
+
+    cuts, metal = wiring.links[via]
+    is_stacked = np.zeros(count, bool)
+    for other in (layers.contact, *layers.vias)[level : level + 3 : 2]:
+        stacked = closer_than(_contact_tiles(artwork, via), _contact_tiles(artwork, other), 0)[0]
+        is_stacked[wiring.box_nodes(via)[stacked]] = True
+    # A supply has diffusion enough for any wire, and too many loops for this search.
+    net = wiring.nets()
+    is_signal = ~np.isin(net[cuts], net[wiring.nodes[layers.tap]])
+    cuts, metal = cuts[is_signal], metal[is_signal]
+    pairs, link_of = np.unique(
+        lower.of_node[metal].astype(np.int64) << 32 | upper[cuts], return_inverse=True
+    )
+    links = np.zeros(len(pairs), LINK)
+    links["lower"], links["upper"] = pairs >> 32, pairs & 0xFFFFFFFF
+    links["is_stacked"][link_of[is_stacked[cuts]]] = True
+
+    pieces = np.zeros(2 * count, PIECE)
+    pieces["is_upper"][count:] = True
+    pieces["has_gates"][links["lower"]] = lower.gates[links["lower"]] > 0
+    is_drained = lower.diffusion > 0
+    undrained = np.where(is_drained, BARRED, lower.antenna / rule.ratio - lower.gates)
+    drained = lower.antenna / rule.limit(lower.diffusion[is_drained].min(initial=1)) - lower.gates
+    is_faulty = np.zeros(count, bool)
+    for excess in (undrained, drained):
+        pieces["excess"][:count] = excess
+        is_faulty |= overloaded_pieces(pieces, links)[:count]
+    return is_faulty
+
+
+def _contact_tiles(artwork: Artwork, cut: Layer) -> NDArray:
+    """Magic's contacts take in the least enclosure of a cut."""
+    enclosures = artwork.process.rules.enclosures
+    margin = min(enclosure.around for (_, inner), enclosure in enclosures.items() if inner == cut)
+    return grown(artwork[cut].boxes, margin, margin)

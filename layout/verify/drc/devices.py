@@ -3,8 +3,8 @@
 import klayout.db as db
 import numpy as np
 
-from modpla.layout import process as p
-from modpla.layout.process import DIFF, ENCLOSURES, LICON, NPC, NSDM, NWELL, POLY, PSDM, TAP
+from modpla.layout.geometry import Layer
+from modpla.layout.process.rules import Material
 from modpla.layout.verify.artwork import Artwork
 from modpla.layout.verify.drc.measures import (
     Findings,
@@ -17,57 +17,58 @@ from modpla.layout.verify.drc.measures import (
 from modpla.layout.verify.rectangles import Rectangles, closer_than, covered, grown, sizes
 from modpla.layout.verify.shapes import Shapes
 
+Materials = dict[Layer | Material, Rectangles]
+
 
 def device_rules(artwork: Artwork) -> Findings:
-    diff, tap, poly, npc = (artwork[layer].boxes for layer in (DIFF, TAP, POLY, NPC))
-    nwell, nsdm, psdm = (artwork[layer].boxes for layer in (NWELL, NSDM, PSDM))
-    pdiff, ndiff = _split(diff, nwell)
-    ntap, ptap = _split(tap, nwell)
-    poly_licon, licon = _split(artwork[LICON].boxes, poly)
-    tap_licon, diff_licon = _split(licon, tap)
-    active = Shapes((artwork[DIFF].region + artwork[TAP].region).merged())
+    layers, rules = artwork.layers, artwork.process.rules
+    diff, tap = artwork[layers.diff], artwork[layers.tap]
+    active = Shapes((diff.region + tap.region).merged())
+    materials = _materials(artwork, active)
 
-    for name, boxes, other_name, others, distance in (
-        ("n-diffusion", ndiff, "nwell", nwell, p.NDIFF_TO_NWELL),
-        ("p-tap", ptap, "nwell", nwell, p.PTAP_TO_NWELL),
-        ("poly", poly, "tap", tap, p.POLY_TO_TAP),
-        ("gate", artwork.gates.boxes, "npc", npc, p.NPC_TO_GATE),
-        ("diffusion licon", licon, "poly", poly, p.LICON_TO_GATE),
-        ("diffusion licon", licon, "npc", npc, p.DIFF_LICON_TO_NPC),
-        ("tap licon", tap_licon, "diff", diff, p.TAP_LICON_TO_DIFF),
-        ("poly licon", poly_licon, "diffusion", active.boxes, p.POLY_LICON_TO_DIFF),
-        ("poly licon", poly_licon, "p-diffusion", np.vstack([pdiff, ptap]), p.POLY_LICON_TO_PDIFF),
-        ("poly licon", poly_licon, "psdm", psdm, p.POLY_LICON_TO_PSDM),
+    def name(part: Layer | Material) -> str:
+        return part.name if isinstance(part, Layer) else part.format(contact=layers.contact.name)
+
+    for one, other, distance in rules.spacings:
+        close = too_close(materials[one], materials[other], distance)
+        yield f"{name(one)} to {name(other)} < {distance} nm", close
+    for cover, inner, margin in rules.overlaps:
+        bare = exposed(materials[inner], materials[cover], margin)
+        yield f"{name(cover)} encloses {name(inner)} by < {margin} nm", bare
+
+    on_diffusion = _split(materials[Material.ACTIVE_CONTACT], tap.boxes)[1]
+    for layer, boxes, contacts in (
+        (layers.poly, materials[layers.poly], materials[Material.POLY_CONTACT]),
+        (layers.diff, diff.boxes, on_diffusion),
+        (layers.tap, active.boxes, materials[Material.TAP_CONTACT]),
     ):
-        yield f"{name} to {other_name} < {distance} nm", too_close(boxes, others, distance)
+        enclosure = rules.enclosures[layer, layers.contact]
+        short = badly_enclosed(contacts, boxes, enclosure)
+        yield f"{layer.name} encloses {layers.contact.name} by < {enclosure}", short
 
-    for cover_name, cover, name, boxes, margin in (
-        ("nwell", nwell, "diffusion", np.vstack([pdiff, ntap]), p.NWELL_PAST_DIFF),
-        ("npc", npc, "poly licon", poly_licon, p.NPC_PAST_LICON),
-    ):
-        yield f"{cover_name} encloses {name} by < {margin} nm", exposed(boxes, cover, margin)
-
-    for layer, cover, cuts in (
-        (POLY, poly, poly_licon),
-        (DIFF, diff, diff_licon),
-        (TAP, active.boxes, tap_licon),
-    ):
-        enclosure = ENCLOSURES[layer, LICON]
-        yield (
-            f"{layer.name} encloses licon by < {enclosure}",
-            badly_enclosed(cuts, cover, enclosure),
-        )
-
-    yield f"diff to tap < {DIFF.space} nm", places(outline(active.region).space_check(DIFF.space))
-    yield "diff overlaps tap", too_close(diff, tap, 0)
-    yield "nsdm covers p-diffusion", too_close(np.vstack([pdiff, ptap]), nsdm, 0)
-    yield "psdm covers n-diffusion", too_close(np.vstack([ndiff, ntap]), psdm, 0)
-    butts = artwork[DIFF].region.interacting(artwork[TAP].region).edges()
-    butts &= artwork[TAP].region.edges()
-    yield from _implant_rules(artwork, butts, np.vstack([ndiff, ntap]), np.vstack([pdiff, ptap]))
+    close_edges = outline(active.region).space_check(layers.diff.space)
+    yield f"diff to tap < {layers.diff.space} nm", places(close_edges)
+    yield "diff overlaps tap", too_close(diff.boxes, tap.boxes, 0)
+    butts = diff.region.interacting(tap.region).edges() & tap.region.edges()
+    yield from _implant_rules(artwork, butts, materials)
     yield from _butting_rules(artwork, butts, active.region)
     yield from _gate_rules(artwork)
-    yield from _tap_rules(artwork, tap_licon, ndiff, pdiff)
+    yield from _tap_rules(artwork, materials)
+
+
+def _materials(artwork: Artwork, active: Shapes) -> Materials:
+    layers = artwork.layers
+    found: Materials = {layer: artwork[layer].boxes for layer in layers.drawn}
+    well, contacts = found[layers.nwell], found[layers.contact]
+    found[Material.P_DIFFUSION], found[Material.N_DIFFUSION] = _split(found[layers.diff], well)
+    found[Material.N_TAP], found[Material.P_TAP] = _split(found[layers.tap], well)
+    found[Material.POLY_CONTACT], on_active = _split(contacts, found[layers.poly])
+    return found | {
+        Material.ACTIVE_CONTACT: on_active,
+        Material.TAP_CONTACT: _split(on_active, found[layers.tap])[0],
+        Material.ACTIVE: active.boxes,
+        Material.GATE: artwork.gates.boxes,
+    }
 
 
 def _split(boxes: Rectangles, cover: Rectangles) -> tuple[Rectangles, Rectangles]:
@@ -77,12 +78,14 @@ def _split(boxes: Rectangles, cover: Rectangles) -> tuple[Rectangles, Rectangles
     return boxes[overlaps], boxes[~overlaps]
 
 
-def _implant_rules(
-    artwork: Artwork, butts: db.Edges, n_type: Rectangles, p_type: Rectangles
-) -> Findings:
-    margin = p.IMPLANT_PAST_DIFF
+def _implant_rules(artwork: Artwork, butts: db.Edges, materials: Materials) -> Findings:
+    layers, margin = artwork.layers, artwork.process.rules.implant_past_diff
+    n_type = np.vstack([materials[Material.N_DIFFUSION], materials[Material.N_TAP]])
+    p_type = np.vstack([materials[Material.P_DIFFUSION], materials[Material.P_TAP]])
+    for layer, kind, boxes in (layers.n_implant, "p", p_type), (layers.p_implant, "n", n_type):
+        yield f"{layer.name} covers {kind}-diffusion", too_close(boxes, materials[layer], 0)
     seams = butts.extended(margin, margin, margin, margin, False)  # where the two implants meet
-    for layer, boxes in (NSDM, n_type), (PSDM, p_type):
+    for layer, boxes in (layers.n_implant, n_type), (layers.p_implant, p_type):
         eased = Shapes((artwork[layer].region + seams).merged()).boxes
         bare = np.vstack([exposed(boxes, eased, margin), exposed(boxes, artwork[layer].boxes, 0)])
         yield f"{layer.name} encloses diffusion by < {margin} nm", bare
@@ -92,55 +95,64 @@ def _butting_rules(artwork: Artwork, butts: db.Edges, active: db.Region) -> Find
     """`butts` are edges of diffusion, so they have the tap on their outer side."""
     if butts.is_empty():
         return
-    short = butts.extended_out(p.BUTTED_TAP_LENGTH) - artwork[TAP].region
-    yield f"butted tap length < {p.BUTTED_TAP_LENGTH} nm", places(short)
-    short = butts.extended_out(p.BUTTED_TAP_BETWEEN) & artwork[DIFF].region
-    yield f"tap between diffusions < {p.BUTTED_TAP_BETWEEN} nm", places(short)
-    close = butts.extended_in(p.BUTTED_TAP_TO_GATE) & artwork.gates.region
-    yield f"butted tap to gate < {p.BUTTED_TAP_TO_GATE} nm", places(close)
-    ends = butts.extended(p.GRID, p.GRID, p.GRID, p.GRID, False)
-    ends -= butts.extended(0, 0, p.GRID, p.GRID, False)
+    layers, rules = artwork.layers, artwork.process.rules
+    tap_length, between, to_gate = rules.butting
+    short = butts.extended_out(tap_length) - artwork[layers.tap].region
+    yield f"butted tap length < {tap_length} nm", places(short)
+    short = butts.extended_out(between) & artwork[layers.diff].region
+    yield f"tap between diffusions < {between} nm", places(short)
+    close = butts.extended_in(to_gate) & artwork.gates.region
+    yield f"butted tap to gate < {to_gate} nm", places(close)
+    ends = butts.extended(rules.grid, rules.grid, rules.grid, rules.grid, False)
+    ends -= butts.extended(0, 0, rules.grid, rules.grid, False)
     yield "butted tap and diffusion differ in width", places(ends & active)
 
 
 def _gate_rules(artwork: Artwork) -> Findings:
-    gates, diff, poly = artwork.gates.boxes, artwork[DIFF], artwork[POLY]
+    layers, rules = artwork.layers, artwork.process.rules
+    gates, diff, poly = artwork.gates.boxes, artwork[layers.diff], artwork[layers.poly]
     yield "gate is no rectangle", places(artwork.gates.region.non_rectangles())
 
     upright = covered(grown(gates, 1, 0), diff.boxes) | covered(grown(gates, 0, 1), poly.boxes)
     along = np.where(upright[:, None], [-1, 0, 1, 0], [0, -1, 0, 1])  # from source to drain
     across = along[:, [1, 0, 3, 2]]
-    narrow = (sizes(gates) * across[:, 2:]).sum(axis=1) < p.GATE_WIDTH
-    yield f"transistor width < {p.GATE_WIDTH} nm", gates[narrow]
-    for layer, way, reach in (DIFF, along, p.DIFF_PAST_GATE), (POLY, across, p.POLY_PAST_DIFF):
+    least = artwork.process.devices.gate_width
+    narrow = (sizes(gates) * across[:, 2:]).sum(axis=1) < least
+    yield f"transistor width < {least} nm", gates[narrow]
+    for layer, way, reach in (
+        (layers.diff, along, rules.diff_past_gate),
+        (layers.poly, across, rules.poly_past_diff),
+    ):
         short = ~covered(gates + way * reach, artwork[layer].boxes)
         yield f"{layer.name} reaches past a gate by < {reach} nm", gates[short]
 
-    close = outline(poly.region).separation_check(outline(diff.region), p.POLY_TO_DIFF)
-    yield f"poly to diff < {p.POLY_TO_DIFF} nm", places(close)
+    close = outline(poly.region).separation_check(outline(diff.region), rules.poly_to_diff)
+    yield f"poly to diff < {rules.poly_to_diff} nm", places(close)
 
 
-def _tap_rules(
-    artwork: Artwork, tap_licon: Rectangles, ndiff: Rectangles, pdiff: Rectangles
-) -> Findings:
-    taps, nwell = artwork[TAP].region, artwork[NWELL].region
+def _tap_rules(artwork: Artwork, materials: Materials) -> Findings:
+    layers, rules = artwork.layers, artwork.process.rules
+    taps, nwell = artwork[layers.tap].region, artwork[layers.nwell].region
     contacts = db.Region()
-    for box in tap_licon.tolist():
+    for box in materials[Material.TAP_CONTACT].tolist():
         contacts.insert(db.Box(*box))
-    yield f"tap area < {p.TAP_AREA / 1e6:g} µm²", places(taps.with_area(0, p.TAP_AREA, False))
-    yield "tap has no licon", places(taps.not_interacting(contacts))
+    yield (
+        f"tap area < {rules.tap_area / 1e6:g} µm²",
+        places(taps.with_area(0, rules.tap_area, False)),
+    )
+    yield f"tap has no {layers.contact.name}", places(taps.not_interacting(contacts))
     yield "nwell has no tap", places(nwell.not_interacting(contacts))
 
     substrate = db.Region(artwork.top.bbox()) - nwell
     for name, boxes, body, stride in (
-        ("n-diffusion to p-tap", ndiff, substrate, NWELL.width),
-        ("p-diffusion to n-tap", pdiff, nwell, NWELL.space),
+        ("n-diffusion to p-tap", materials[Material.N_DIFFUSION], substrate, layers.nwell.width),
+        ("p-diffusion to n-tap", materials[Material.P_DIFFUSION], nwell, layers.nwell.space),
     ):
         # The reach grows in strides too short to leap from one body over the other.
         reached = contacts & body
-        for left in range(p.TAP_REACH - LICON.width // 2, 0, -stride):
+        for left in range(rules.tap_reach - layers.contact.width // 2, 0, -stride):
             reached = reached.sized(min(left, stride)) & body
         yield (
-            f"{name} > {p.TAP_REACH // 1000} µm",
+            f"{name} > {rules.tap_reach // 1000} µm",
             exposed(boxes, Shapes(reached.merged()).boxes, 0),
         )

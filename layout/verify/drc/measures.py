@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import klayout.db as db
 import numpy as np
 
-from modpla.layout.process import Enclosure
+from modpla.layout.process.rules import Enclosure
 from modpla.layout.verify.rectangles import Rectangles, closer_than, covered, grown
 from modpla.layout.verify.shapes import box_of
 

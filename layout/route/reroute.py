@@ -6,8 +6,8 @@ import numpy as np
 from numba.typed import List
 
 from modpla.layout.compiled import helper, inlined, kernel, tight, widen
-from modpla.layout.route.antenna import find_antenna
-from modpla.layout.route.grid import ADRIFT, CLAIMED, LI, MET1, MET4, REACHED, TERMINAL
+from modpla.layout.route.antenna import NONE, find_antenna
+from modpla.layout.route.grid import CLAIMED, DETACHED, REACHED, TERMINAL
 from modpla.layout.route.search import (
     BARRED,
     GUIDED,
@@ -36,17 +36,12 @@ from modpla.layout.route.tree import (
 WALLED_IN = -1  # in place of a count of conflicts: no path leads to some terminal
 # Until the routes have calmed down, most diodes would be placed in vain.
 ANTENNA_TURN = 6
-# Of a micron, by level. Long wires should leave met1 and met2 to the pins.
-WIRE_COSTS = (0.75, 1.15, 1.4, 1.0, 1.0)
 HISTORY_STEP = 0.15
 STRAYING = 0.15  # the price of a node beside its corridor
 SCRATCH = 32  # more than the accesses of any terminal, and the steps from any node
-MOST_LI = 300  # nodes, or 11 kilohms, past which a driver cannot hold its net against crosstalk
-SORE_DEPTH = 100
-LI_AVERSION = 1.2
-SORE_REACH = 100  # microns, within which a sore counts as the same one
-PATIENT_TURNS, LONG_NET = 30, 1500  # nodes
-ANTENNA_AVERSION = 1.5  # makes a level dearer to a net whose antenna no diode cures
+ANTENNA_DEPTH = 100  # edges ripped up on each side of a wire that no diode cures
+ANTENNA_AVERSION = 1.5  # how much dearer that makes the wire's level to its net
+MOST_AVERSION = 6.0  # past which the net starts afresh
 
 
 class Nets(NamedTuple):
@@ -54,7 +49,9 @@ class Nets(NamedTuple):
     wanted: np.ndarray  # groups
     anchors: np.ndarray  # the terminal's node that meets each want, or -1
     wire_costs: np.ndarray  # by net and level
-    sores: np.ndarray  # a node of an antenna or of excess li1 that must be rerouted, or -1
+    aversions: np.ndarray  # factors on those, which steer a net away from its antennas
+    antennas: np.ndarray  # a node of one that must be rerouted, or NONE
+    is_port: np.ndarray
     corridor_starts: np.ndarray  # for each want
     corridors: np.ndarray
     is_suspect: np.ndarray  # may share a node
@@ -64,7 +61,7 @@ class Nets(NamedTuple):
 
 
 @kernel
-def repair_nets(
+def reroute_nets(
     graph: Graph, tree: Tree, nets: Nets, order: np.ndarray, depth: int, turn: int
 ) -> int:
     """Gives each net in conflict one turn. Returns the number of conflicts that it met."""
@@ -72,7 +69,7 @@ def repair_nets(
     scratch, costs = np.empty(SCRATCH, np.int64), np.empty(SCRATCH, np.float32)
     conflicts = 0
     for net in order:
-        found = widen(turn == 0 or nets.sores[net] >= 0)
+        found = widen(len(nets.edges[net]) == 0 or nets.antennas[net] != NONE)
         if nets.is_suspect[net]:
             found += _conflicts(nodes, nets.claims[net])
             nets.is_suspect[net] = False
@@ -84,23 +81,23 @@ def repair_nets(
             nets.owners[node] ^= net
             if nodes[node].users:
                 nodes[node].history += HISTORY_STEP
-        # A long net has many sores, one after another, and takes long to route afresh.
-        is_spared = turn < PATIENT_TURNS and len(nets.claims[net]) > LONG_NET
-        is_hopeless = nets.sores[net] >= 0 and nets.wire_costs[net].max() > 6 * MICRONS
-        if is_hopeless and not is_spared:
+        if nets.antennas[net] != NONE and nets.aversions[net].max() > MOST_AVERSION:
             nets.edges[net] = nets.edges[net][:0].copy()
-        stumps = _rip_up(graph, tree, nets, net, depth, scratch)
-        if not _reconnect(graph, tree, nets, net, stumps, scratch, costs):
+            nets.aversions[net] **= 0.5
+        wire_costs = nets.wire_costs[net] * nets.aversions[net]
+        cut_ends = _rip_up(graph, tree, nets, net, depth, scratch)
+        if not _reconnect(graph, tree, nets, net, cut_ends, wire_costs, scratch, costs):
             return WALLED_IN
         prune(tree)
         for node in tree.reached[: tree.counts[0].reached]:
             if tree.joints[node].degree == 0:
                 nodes[node].flags &= ~REACHED
         gather_claims(graph, tree, scratch)
-        sore = _excess_li(graph, tree)
-        if turn >= ANTENNA_TURN and sore < 0:
-            sore = _drain_antennas(graph, tree, nets.wire_costs[net], scratch, costs)
-        _shun(graph, nets, net, sore, is_spared)
+        if turn >= ANTENNA_TURN:
+            is_port = nets.is_port[net]
+            nets.antennas[net] = _drain_antennas(graph, tree, is_port, wire_costs, scratch, costs)
+        if nets.antennas[net] != NONE:
+            nets.aversions[net, nodes[nets.antennas[net]].level] *= ANTENNA_AVERSION
         _store(graph, tree, nets, net)
     return conflicts
 
@@ -124,19 +121,19 @@ def _rip_up(
     for anchor in anchors:
         if anchor >= 0:
             tree.joints[anchor].is_anchor = True
-    stumps, cuts = np.empty(2 * len(edges), np.int32), 0
-    is_sore = np.empty(len(stumps), np.bool_)
+    cut_ends, cuts = np.empty(2 * len(edges), np.int32), 0
+    is_antenna = np.empty(len(cut_ends), np.bool_)
     for edge in range(tree.counts[0].edges):
         a, b = widen(tree.edges[edge, 0]), widen(tree.edges[edge, 1])
         for index in range(edge_claims(graph, a, b, scratch) if a != REMOVED else 0):
             node = scratch[index]
-            if node >= 0 and (graph.nodes[node].users or node == nets.sores[net]):
+            if node >= 0 and (graph.nodes[node].users or node == nets.antennas[net]):
                 remove_edge(tree, edge)
-                is_sore[cuts : cuts + 2] = node == nets.sores[net]
-                stumps[cuts], stumps[cuts + 1], cuts = a, b, cuts + 2
+                is_antenna[cuts : cuts + 2] = node == nets.antennas[net]
+                cut_ends[cuts], cut_ends[cuts + 1], cuts = a, b, cuts + 2
                 break
     for cut in range(cuts):
-        stumps[cut] = peel(tree, stumps[cut], SORE_DEPTH if is_sore[cut] else depth)
+        cut_ends[cut] = peel(tree, cut_ends[cut], ANTENNA_DEPTH if is_antenna[cut] else depth)
     for want, anchor in enumerate(anchors):
         if anchor >= 0 and tree.joints[anchor].degree == 0:
             tree.joints[anchor].is_anchor, anchors[want] = False, -1
@@ -144,15 +141,15 @@ def _rip_up(
         if node >= graph.first_terminal and tree.joints[node].degree:
             tree.joints[node].is_anchor = True  # a diode stays, as finding one is slow
     count = 0
-    for stump in stumps[:cuts]:
-        stumps[count], count = stump, count + (tree.joints[stump].degree > 0)
-    return stumps[:count]
+    for cut_end in cut_ends[:cuts]:
+        cut_ends[count], count = cut_end, count + (tree.joints[cut_end].degree > 0)
+    return cut_ends[:count]
 
 
 @inlined
 def _reach(graph: Graph, tree: Tree, node: int) -> None:
     if not graph.nodes[node].flags & REACHED:
-        graph.nodes[node].flags = graph.nodes[node].flags & ~ADRIFT | REACHED
+        graph.nodes[node].flags = graph.nodes[node].flags & ~DETACHED | REACHED
         tree.reached[tree.counts[0].reached] = node
         tree.counts[0].reached += 1
 
@@ -167,11 +164,11 @@ def _reach_piece(graph: Graph, tree: Tree, kept: int, member: int) -> None:
 
 
 @tight
-def _set_adrift(graph: Graph, tree: Tree) -> None:
+def _detach(graph: Graph, tree: Tree) -> None:
     for edge in range(tree.counts[0].edges):
         for end in range(2 if tree.edges[edge, 0] != REMOVED else 0):
             node = tree.joints[tree.edges[edge, end]].parent = tree.edges[edge, end]
-            graph.nodes[node].flags |= ADRIFT
+            graph.nodes[node].flags |= DETACHED
     for edge in range(tree.counts[0].edges):
         if tree.edges[edge, 0] != REMOVED:
             unite(tree, tree.edges[edge, 0], tree.edges[edge, 1])
@@ -207,19 +204,22 @@ def _reconnect(
     tree: Tree,
     nets: Nets,
     net: int,
-    stumps: np.ndarray,
+    cut_ends: np.ndarray,
+    wire_costs: np.ndarray,
     scratch: np.ndarray,
     costs: np.ndarray,
 ) -> bool:
     """Grows one piece of the net to the nearest thing that it lacks, until it lacks nothing."""
     nodes, counts, kept = graph.nodes, tree.counts[0], tree.counts[0].edges
     first, wants = nets.starts[net], nets.starts[net + 1] - nets.starts[net]
-    anchors, wire_costs = nets.anchors[first : first + wants], nets.wire_costs[net]
+    anchors, top = nets.anchors[first : first + wants], len(graph.levels) - 1
     targets = [group_target(graph, group) for group in nets.wanted[first : first + wants]]
-    for stump in stumps:
-        x, y, level = widen(nodes[stump].x), widen(nodes[stump].y), nodes[stump].level
-        targets.append(Target(NO_GROUP, widen(1 if level == TERMINAL else level), x, y, x, y))
-    _set_adrift(graph, tree)
+    for cut_end in cut_ends:
+        x, y, level = widen(nodes[cut_end].x), widen(nodes[cut_end].y), nodes[cut_end].level
+        targets.append(
+            Target(NO_GROUP, widen(graph.pin_level if level == TERMINAL else level), x, y, x, y)
+        )
+    _detach(graph, tree)
     for edge in range(kept):
         if counts.reached == 0 and tree.edges[edge, 0] != REMOVED:
             _reach_piece(graph, tree, kept, tree.edges[edge, 0])
@@ -234,7 +234,7 @@ def _reconnect(
         for i in range(1 if is_fresh else 0, len(targets)):
             if kept == 0 and best >= 0:  # a new route keeps to the order of its guides
                 break
-            if anchors[i] < 0 if i < wants else nodes[stumps[i - wants]].flags & ADRIFT != 0:
+            if anchors[i] < 0 if i < wants else nodes[cut_ends[i - wants]].flags & DETACHED != 0:
                 for node in sources[measured:]:
                     gaps[i] = min(gaps[i], distance(nodes[node], targets[i]))
                 best = i if best < 0 or gaps[i] < gaps[best] else best
@@ -246,16 +246,16 @@ def _reconnect(
             corridor = nets.corridors[start:end]
             _mark(graph, corridor, STRAYING, 0.0)
             radius = widen(GUIDED)
-            found = search(graph, sources, targets[best], radius, wire_costs, MET4, scratch, costs)
+            found = search(graph, sources, targets[best], radius, wire_costs, top, scratch, costs)
             _mark(graph, corridor, BARRED, BARRED)
         for radius in (gaps[best] * 9 // 8 + int(graph.settings[0].margin / MICRONS), FAR):
             if found < 0:
                 found = search(
-                    graph, sources, targets[best], radius, wire_costs, MET4, scratch, costs
+                    graph, sources, targets[best], radius, wire_costs, top, scratch, costs
                 )
         if found < 0:
             return False
-        if nodes[found].flags & ADRIFT:
+        if nodes[found].flags & DETACHED:
             _reach_piece(graph, tree, kept, found)
         else:
             tree.joints[found].is_anchor, anchors[best] = True, found
@@ -265,43 +265,23 @@ def _reconnect(
 
 
 @helper
-def _excess_li(graph: Graph, tree: Tree) -> int:
-    """One of the net's li1 nodes if it has too many, or else -1."""
-    nodes = [n for n in tree.claims[: tree.counts[0].claims] if graph.nodes[n].level == LI]
-    return nodes[len(nodes) // 2] if len(nodes) > MOST_LI else -1
-
-
-@tight
-def _shun(graph: Graph, nets: Nets, net: int, sore: int, is_spared: bool) -> None:
-    """Makes a sore's level dearer to its net. A net that is spared forgets older sores."""
-    old, new = graph.nodes[nets.sores[net]], graph.nodes[sore]
-    apart = abs(widen(old.x) - new.x) + abs(widen(old.y) - new.y)
-    if is_spared and (min(sore, nets.sores[net]) < 0 or apart * MICRONS > SORE_REACH):
-        for level in range(MET1, MET4 + 1):
-            nets.wire_costs[net, level] = WIRE_COSTS[level] * MICRONS
-    if sore >= 0 and new.level != TERMINAL:
-        nets.wire_costs[net, new.level] *= LI_AVERSION if new.level == LI else ANTENNA_AVERSION
-    nets.sores[net] = sore
-
-
-@helper
 def _drain_antennas(
-    graph: Graph, tree: Tree, wire_costs: np.ndarray, scratch: np.ndarray, costs: np.ndarray
+    graph: Graph,
+    tree: Tree,
+    is_port: bool,
+    wire_costs: np.ndarray,
+    scratch: np.ndarray,
+    costs: np.ndarray,
 ) -> int:
-    """Ties each antenna to a diode. Returns a node of one that this does not cure, or -1."""
-    last = (-1, -1)
+    """Ties each antenna to a diode. Returns a node of one that this does not cure, or NONE."""
+    diodes, last = group_target(graph, DIODE_GROUP), (NONE, NONE)
+    has_sites = graph.groups[DIODE_GROUP].end > graph.groups[DIODE_GROUP].start
     while True:
-        level, piece, blamed = find_antenna(graph, tree)
-        if level < 0:
-            return -1
-        found = -1
-        has_sites = graph.groups[DIODE_GROUP].end > graph.groups[DIODE_GROUP].start
-        if has_sites and len(piece) and last != (level, widen(piece[0])):
-            last, top = (level, widen(piece[0])), level
-            for node in piece:
-                top = MET4 if level < graph.nodes[node].level < TERMINAL else top
-            target = group_target(graph, DIODE_GROUP)
-            found = search(graph, piece, target, FAR, wire_costs, top, scratch, costs)
+        blamed, sources, top = find_antenna(graph, tree, is_port)
+        if blamed == NONE or not has_sites or len(sources) == 0 or last == (blamed, sources[0]):
+            return blamed
+        last = (blamed, widen(sources[0]))
+        found = search(graph, sources, diodes, FAR, wire_costs, top, scratch, costs)
         if found < 0:
             return blamed
         _add_path(graph, tree, found)
@@ -322,6 +302,6 @@ def _store(graph: Graph, tree: Tree, nets: Nets, net: int) -> None:
             nets.is_suspect[nets.owners[node]] = True
         graph.nodes[node].users += 1
         nets.owners[node] ^= net
-        graph.nodes[node].flags &= ~(CLAIMED | REACHED | ADRIFT)
+        graph.nodes[node].flags &= ~(CLAIMED | REACHED | DETACHED)
         tree.joints[node].degree = tree.joints[node].edges = tree.joints[node].is_anchor = 0
     counts.edges = counts.reached = counts.claims = 0
