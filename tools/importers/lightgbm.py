@@ -9,7 +9,7 @@ import numpy as np
 
 from modpla.chip.errors import InputError
 from modpla.chip.fields import as_integer
-from modpla.chip.network import MOST_OUTPUTS
+from modpla.chip.network import MOST_OUTPUTS, MOST_TERMS
 from modpla.tools.data.encoding import NEAR_ZERO, Test
 from modpla.tools.importers.ensemble import (
     CLASSIFICATION,
@@ -78,6 +78,7 @@ def parse_lightgbm(text: str, task: str | None = None, data: Any = None) -> Ense
         if tree.get("is_linear") == ["1"]:
             raise InputError("linear trees are not read; fit the model without linear_tree")
         refuse_unknown("a tree", tree, TREE_FIELDS.split())
+        _check_sizes(tree)
         ensemble.add_tree(partial(_node, ensemble, tree, scale * ensemble.unit(index % outputs)))
     return ensemble
 
@@ -85,6 +86,17 @@ def parse_lightgbm(text: str, task: str | None = None, data: Any = None) -> Ense
 def _fields(block: str) -> dict[str, list[str]]:
     pairs = (line.partition("=") for line in block.splitlines() if line)
     return {key.strip(): value.split() for key, _, value in pairs}
+
+
+def _check_sizes(tree: dict[str, list[str]]) -> None:
+    """LightGBM trusts these, and would crash on a damaged tree."""
+    leaves, sets = int(tree["num_leaves"][0]), int(tree["num_cat"][0])
+    uses = sum(int(kind) & CATEGORICAL for kind in tree.get("decision_type", ()))
+    if len(tree["leaf_value"]) != leaves or not leaves or uses != sets:
+        raise ValueError("num_leaves or num_cat does not fit its tree")
+    ends = list(map(int, tree["cat_boundaries"])) if sets else [0]
+    if ends != sorted(ends) or (ends[0], ends[-1]) != (0, len(tree.get("cat_threshold", ()))):
+        raise ValueError("cat_boundaries does not fit cat_threshold")
 
 
 def _task_of(objective: list[str], outputs: int) -> str | None:
@@ -113,7 +125,8 @@ def _node(
         raise InputError(f"a split has the decision type {kind}, which modpla does not know")
     threshold = float(tree["threshold"][number])
     if kind & CATEGORICAL:
-        start, end = map(int, tree["cat_boundaries"][int(threshold) :][:2])
+        at = as_integer(int(threshold), "a category split's threshold", 0, MOST_TERMS)
+        start, end = map(int, tree["cat_boundaries"][at : at + 2])
         words = np.array(tree["cat_threshold"][start:end], "<u4").view(np.uint8)
         codes = np.flatnonzero(np.unpackbits(words, bitorder="little")).tolist()
         return Split(ensemble.among(column, codes), right, left)

@@ -21,7 +21,8 @@ from modpla.tools.importers.xgboost import Booster
 # Later trees weigh each row by its error, so their covers say less about counts.
 COMPARED_TREES = 10
 MOST_ROWS = 5000
-SUSPECTS = 3  # values beside 0 that are tried as the missing one
+USUAL = (0.0, -1.0)  # marks for a missing value that need not stand out
+SUSPECTS = 3  # other values that are tried
 CLEAR_RATIO, CLEAR_MARGIN = 2, 5  # by which another convention's misfit must be lower
 
 
@@ -45,11 +46,11 @@ def set_missing(booster: Booster, missing: float | None, data: Any, is_stated: b
     directions = {test.missing for test in ensemble.tests() if test.above is not None}
     lacks_gaps = is_nan and len(directions) == 2 and not np.isnan(rows[:, numeric]).any()
     sentinels = _sentinels(rows[:, numeric]) if is_nan else []
-    rivals = _never_thresholds(ensemble, [0.0, *sentinels]) if is_nan else [None]
+    rivals = _never_thresholds(ensemble, [*USUAL, *sentinels]) if is_nan else [None]
     misfit = _misfit(booster, ensemble.missing, rows)
     others = {rival: _misfit(booster, rival, rows) for rival in rivals}
     for rival, other in sorted(others.items(), key=lambda pair: pair[1]):
-        is_likely = other < misfit or (rival != 0 and other != misfit)
+        is_likely = other < misfit or (rival in sentinels and other != misfit)
         if CLEAR_RATIO * other + CLEAR_MARGIN < misfit or (lacks_gaps and is_likely):
             raise InputError(_advice(rival))
 

@@ -80,7 +80,8 @@ def from_sklearn(
             predicted = np.asarray(model.predict(rows, **options))
         if task == REGRESSION:
             return predicted.astype(float).ravel()
-        if library == "lightgbm" and callable(last.objective):  # it then gives only scores
+        # With a custom loss or two softmax classes, the boosters give scores in place of labels.
+        if predicted.ndim == 2 or (library == "lightgbm" and callable(last.objective)):
             return classes_of(predicted, 0)
         return pd.Index(last.classes_).get_indexer(predicted)
 

@@ -89,11 +89,12 @@ def parse_xgboost(
     # After early stopping, XGBoost's estimators predict with the best round's trees.
     rounds = int(attributes.get("best_iteration", -1)) + 1
     parallel = int(_part(model, "gbtree_model_param").get("num_parallel_tree", 1))
+    _check_indices(model, outputs * parallel)
     trees = model["trees"][: rounds * outputs * parallel or None]
     scales = booster.get("weight_drop") or model.get("weight_drop") or [1] * len(trees)
     covers = []
     for index, tree in enumerate(trees):
-        if int(_part(tree, "tree_param").get("size_leaf_vector", 1)) > 1:
+        if int(_part(tree, "tree_param").get("size_leaf_vector", 1)) not in (0, 1):
             raise InputError("trees with vector leaves are not read; fit with one_output_per_tree")
         refuse_unknown("a tree", tree, FIELDS["tree"].split())
         output = as_integer(model["tree_info"][index], "tree_info", 0, outputs - 1)
@@ -106,6 +107,17 @@ def parse_xgboost(
 def _part(parent: Mapping[str, Any], key: str) -> Any:
     refuse_unknown(key, parent[key], FIELDS[key].split())
     return parent[key]
+
+
+def _check_indices(model: Mapping[str, Any], trees_per_round: int) -> None:
+    """XGBoost trusts these, and would crash on a damaged model."""
+    starts = list(range(0, len(model["trees"]) + 1, trees_per_round))
+    if model.get("iteration_indptr", starts) != starts:
+        raise ValueError("iteration_indptr does not fit the trees")
+    for index, tree in enumerate(model["trees"]):
+        parents = tree["parents"]
+        if tree["id"] != index or not all(0 <= parent < len(parents) for parent in parents[1:]):
+            raise ValueError(f"tree {index} has a wrong id or parent")
 
 
 def _task_of(objective: str, estimator: str | None) -> str | None:
