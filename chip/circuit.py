@@ -22,6 +22,9 @@ class Region(StrEnum):
     ADDERS = "adders"
     READOUT = "readout"
     LOADER = "loader"
+    LINE_BUFFERS = "line buffers"
+    ACCUMULATORS = "accumulators"
+    CONTROL = "control"
 
 
 class Port(NamedTuple):

@@ -22,7 +22,9 @@ def synthesise(network: Network) -> Circuit:
     if network.comparisons:
         raise InputError(f"{network.name}: comparisons of words cannot be built yet")
     if network.scan:
-        raise InputError("a scanning network has no circuit; `convert --unroll` gives one that has")
+        from modpla.chip.scan.scanner import scanner_circuit  # which embeds ordinary networks
+
+        return scanner_circuit(network, network.scan)
     build = Builder()
     x = build.input_bus("x", len(network.inputs), must_hold=True)
     build.output_bus("y", embed(build, network, x))

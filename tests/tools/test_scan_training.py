@@ -55,7 +55,7 @@ def test_a_term_grows_by_the_literals_that_leave_the_least_loss(frame, size):
     columns, importance = columns_of(rows, np.arange(count)), np.ones(count, np.float32)
     batch = Batch(rows, columns, classes.astype(np.uint32), importance, chances.astype(np.float32))
     prices = np.full(len(codes), 0.05, np.float32)
-    term, found, change = grow(window.lookup, batch, np.array([2]), logits, present, prices)
+    term, found, change = grow(window.lookup, batch, np.array([2]), logits, present, prices, np.inf)
     assert len(expected) > 1
     assert term.tolist() == sorted(expected)
     assert np.array_equal(found, counts(expected))

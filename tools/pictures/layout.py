@@ -26,9 +26,16 @@ from modpla.tools.pictures.layers import (
 
 Window = tuple[float, float, float, float]
 
-REGION_COLOURS = dict(
-    zip(Region, ("#e69f00", "#009e73", "#3b82c4", "#cc79a7", "#8c6d4f"), strict=True)
-)
+REGION_COLOURS = {
+    Region.DRIVERS: "#e69f00",
+    Region.PLANE: "#009e73",
+    Region.ADDERS: "#3b82c4",
+    Region.READOUT: "#cc79a7",
+    Region.LOADER: "#8c6d4f",
+    Region.LINE_BUFFERS: "#8c6d4f",  # no chip has both these and a loader
+    Region.ACCUMULATORS: "#7a5cc7",
+    Region.CONTROL: "#d55e00",
+}
 DPI = 120
 WIDTH = 15  # inches
 

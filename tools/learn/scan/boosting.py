@@ -19,6 +19,7 @@ WEIGHTS = np.array([-8, -4, -2, -1, 0, 1, 2, 4, 8])  # each takes one input of a
 FRAMES_AT_ONCE = 8192
 SCORED_FOR_EACH_DRAWN = 9
 TRIES = 3  # at other literals, for each term in a round
+PATIENCE = 0.5  # firings for each frame, in logits at a weight of 1, that are always searched
 OVERSIZE = 1.3  # the model grows to this many times the limit, and is then pruned down
 # What dropping one of the weaker terms loses for each µm² overstates the price of area, since
 # the other terms would make up for some of it.
@@ -86,7 +87,7 @@ class Booster:
             self._move_bias(batch)
             order = [self.members[i] for i in self._random.permutation(len(self.members))]
             counts = {member: self._revise(batch, member) for member in order}
-            room = 1 + (OVERSIZE - 1) * np.clip((0.7 - stage) / 0.4, 0, 1)
+            room = 1 + (OVERSIZE - 1) * np.clip((0.85 - stage) / 0.5, 0, 1)
             allowed = Limit(room * limit.terms, room * limit.area)
             births = self._birth_count(allowed) if stage < 0.85 else 0
             newcomers = dict(filter(None, (self._newcomer(batch) for _ in range(births))))
@@ -121,15 +122,25 @@ class Booster:
         dropped = min(1 + (self._random.random() < 0.2), len(term) - 1)
         return np.delete(term, self._random.permutation(len(term))[:dropped])
 
+    def _grow(
+        self,
+        batch: Batch,
+        stem: np.ndarray,
+        logits: np.ndarray,
+        present: np.ndarray,
+        prices: np.ndarray,
+    ) -> tuple[np.ndarray, np.ndarray, float]:
+        """The search takes time for each firing, so a stem that fires often is seldom searched."""
+        most = len(present) * PATIENCE / self._unit / self._random.uniform(0.1, 1)
+        return grow(self.window.lookup, batch, stem, logits, present, prices, most)
+
     def _revise(self, batch: Batch, member: Member, discount: float = 1.0) -> np.ndarray:
         """Look for better literals, and then for better weights. Returns the term's counts."""
         counts, prices = self._counts(batch, member.term), self._prices(discount)
         logits = self._logits(member.weights)
         for _ in range(TRIES):
             stem = self._stem(member.term)
-            rival, rival_counts, change = grow(
-                self.window.lookup, batch, stem, logits, counts, prices
-            )
+            rival, rival_counts, change = self._grow(batch, stem, logits, counts, prices)
             if change + prices[rival].sum() - prices[member.term].sum() < -1e-3:
                 shift(batch, logits, rival_counts - counts)
                 member.term, counts = rival, rival_counts
@@ -172,9 +183,7 @@ class Booster:
             gain = -step * slope
             logits = (step * (gain >= np.sort(gain)[-3:][0])).clip(-1, 1).astype(np.float32)
             stem, prices = self._stem(term) if attempt else term, self._prices(NEWCOMER_DISCOUNT)
-            rival, rival_counts, change = grow(
-                self.window.lookup, batch, stem, logits, usual, prices
-            )
+            rival, rival_counts, change = self._grow(batch, stem, logits, usual, prices)
             if change < 0:
                 term, counts = rival, rival_counts
         member = Member(term, np.zeros(len(self._bias), np.int64))

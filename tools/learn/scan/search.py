@@ -11,7 +11,6 @@ from modpla.chip.compiled import compiled
 from modpla.tools.learn.scan.loss import Batch, loss_change, loss_of_shift, odds_by_change
 from modpla.tools.learn.scan.window import Lookup, firings, holds, lines_at
 
-MOST_FIRINGS = 400_000  # a stem that fires more often is too slow to search from
 MOST_SORTED = 20  # firings in a frame, beyond which counting is quicker
 
 
@@ -45,14 +44,15 @@ def grow(
     logits: np.ndarray,
     present: np.ndarray,
     prices: np.ndarray,
+    most_firings: float,
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """Add literals to the stem while they pay their prices.
 
     The batch now holds `logits` times the `present` counts. Returns the term, its counts, and how
-    the loss changes if those take their place.
+    the loss changes if those take their place. That is infinite if the stem fires too often.
     """
     frames, positions = firings(lookup, batch.columns, len(present), stem)
-    if len(frames) > MOST_FIRINGS:
+    if len(frames) > most_firings:
         return stem, present, np.inf
     counts, owners, firsts, frames, positions = _by_frame(frames, positions, len(present))
     lines = lines_at(lookup, batch.rows, frames, positions)
