@@ -1,6 +1,6 @@
 """What a test bench does to the pins of a chip, in the form that every engine plays."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,10 @@ class Step(NamedTuple):
     clk: int
     inputs: Levels  # a port that is left out stays as it was, and is 0 at first
     expected: Levels | None = None  # what these output ports must then show
+
+
+# An engine with a chip in it. For each step it gives the ports that the step expects something of.
+Player = Callable[[Sequence[Step]], list[Levels]]
 
 
 def cycle(inputs: Levels, expected: Levels | None = None) -> Iterator[Step]:

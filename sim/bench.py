@@ -7,9 +7,13 @@ import numpy as np
 
 from modpla.chip.network import Network
 from modpla.chip.reference import evaluate
+from modpla.chip.scan.geometry import Scan
+from modpla.chip.scan.protocol import Cycle, cycles, macro_steps
 from modpla.chip.steps import Levels, Step, cycle, in_lanes, to_bits, to_numbers
 from modpla.chip.vector_file import Vectors
 from modpla.sim.mismatches import SHOWN
+
+SHORT_FRAME = 256  # samples
 
 
 class Bench(NamedTuple):
@@ -46,6 +50,15 @@ def reference_bits(network: Network, vectors: Vectors) -> Vectors:
     return to_bits(evaluate(network, vectors).tolist(), network.y_width)
 
 
+def frame_stream(network: Network, scan: Scan, vectors: Vectors) -> list[Cycle]:
+    """A lane for each frame, with pauses. Another frame follows it, unless that takes too long."""
+    orders = [np.roll(vectors, k, axis=0) for k in range(1 + (scan.sample_count <= SHORT_FRAME))]
+    results = [reference_bits(network, frames) for frames in orders]
+    return cycles(scan, np.stack(orders), np.stack(results), min(0.2, 8 / scan.sample_count))
+
+
 def macro_bench(network: Network, vectors: Vectors) -> Bench:
-    """One cycle of a macro for each vector."""
+    """One cycle of a macro for each vector, or for a scanning one a stream of frames."""
+    if network.scan:
+        return Bench([*macro_steps(frame_stream(network, network.scan, vectors))])
     return Bench([*cycle({"x": vectors}, {"y": reference_bits(network, vectors)})], vectors)

@@ -1,6 +1,8 @@
 """One way to run a network on any of its models."""
 
 import tempfile
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +12,7 @@ from modpla.chip import reference
 from modpla.chip.errors import InputError
 from modpla.chip.network import Network
 from modpla.chip.programs import find_program
+from modpla.chip.steps import Levels, Player, Step
 from modpla.chip.vector_file import Vectors, as_vectors
 from modpla.sim.choices import ENGINES, VARIANTS, check_choice
 
@@ -37,6 +40,10 @@ def simulate(
 
         runner = run_in_myhdl if engine == "myhdl" else run_in_icarus
         return simulate_variant(network, vectors, variant, runner)
+    if network.scan:
+        from modpla.sim.scanning import scan_frames
+
+        return scan_frames(network, network.scan, vectors, _player(network, engine))
     engines = {"myhdl": _myhdl, "icarus": _icarus, "layout": _layout, "spice": _spice}
     return engines[engine](network, vectors)
 
@@ -75,6 +82,34 @@ def _spice(network: Network, vectors: Vectors) -> NDArray[Any]:
     find_program("ngspice")  # before the work of laying out
     find_models()
     return simulate_spice(_extracted(network), vectors)
+
+
+def _player(network: Network, engine: str) -> Player:
+    """What plays steps on the network's macro."""
+    from modpla.chip.synthesis import synthesise
+
+    if engine == "spice":
+        raise InputError("ngspice would take days for the cycles of a frame; use the engine layout")
+    if engine == "layout":
+        from modpla.sim.switch import play_on_switches
+
+        return partial(play_on_switches, _extracted(network), has_races=True)
+    circuit = synthesise(network)
+
+    def in_myhdl(steps: Sequence[Step]) -> list[Levels]:
+        from modpla.sim.myhdl_bench import trace
+
+        return [moment.outputs for moment in trace(circuit, steps)]
+
+    def in_icarus(steps: Sequence[Step]) -> list[Levels]:
+        from modpla.chip.hdl.mask import write_verilog
+        from modpla.sim.icarus import play_in_icarus
+
+        with tempfile.TemporaryDirectory(prefix="modpla-") as folder:
+            write_verilog(circuit, verilog := Path(folder, "chip.v"))
+            return play_in_icarus(circuit, verilog, steps)
+
+    return in_myhdl if engine == "myhdl" else in_icarus
 
 
 def _extracted(network: Network) -> "Extracted":

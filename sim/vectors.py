@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from modpla.chip.network import Network, Readout
 from modpla.chip.reference import read_out, sums
 from modpla.chip.vector_file import Vectors
+from modpla.sim.frames import directed_frames
 
 RANDOM_VECTORS = 256
 # Past these, a random sample of the terms or of the outputs is tested.
@@ -39,6 +40,8 @@ class _Masks(NamedTuple):
 
 def directed_vectors(network: Network, seed: int = 0) -> Vectors:
     """Vectors that fire each term, miss it by each literal, seek the boundaries, or are random."""
+    if network.scan:
+        return directed_frames(network, network.scan, seed)
     rng = np.random.default_rng(seed)
     masks = _masks(network, rng)
     density = np.where(np.arange(RANDOM_VECTORS) % 2, 0.5, np.linspace(0, 1, RANDOM_VECTORS))

@@ -17,6 +17,7 @@ INK, FILL, UNKNOWN, WRONG = "#1f4e79", "#dbe8f4", "#eeeeee", "#d62728"
 WIDTH, ROW, MAP_ROWS = 12.0, 0.3, 3.5  # inches, inches, and rows for a map of bits
 CHARACTERS_ACROSS = 170
 MOST_SUMS, MOST_STRETCHES, MOST_MAP_ROWS = 10, 2000, 100
+CLOSE_UP = 160  # ns of a stream of samples that get a panel of their own
 TIME_LABEL = "time (ns), in a model without gate delays"
 SUM = re.compile(r"sum\d+")
 # Buses that are separate lines rather than one number.
@@ -38,6 +39,10 @@ def plot_waves(vcd: str | Path, picture: str | Path) -> None:
     rows = [trace for name, trace in traces.items() if name not in left_out]
     loaded = int(loading.times[-1]) if loading else 0
     panels = {"loading": (0, loaded), "running": (loaded, end)} if loaded else {"": (0, end)}
+    if "done" in traces and 1 in traces["done"].values and end > 2 * CLOSE_UP:
+        result = int(traces["done"].times[traces["done"].values.index(1)])
+        last = min(end, result + CLOSE_UP // 4)
+        panels = {"all": (0, end), "the end of a frame": (max(0, last - CLOSE_UP), last)}
     heights = [MAP_ROWS if _is_map(trace) else 1 for trace in rows]
     tops = np.cumsum([0, *heights])
     height = ROW * tops[-1] + 1.1

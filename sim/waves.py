@@ -1,6 +1,6 @@
 """Records the MyHDL chips at work as VCD files, beside what the reference expects."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -16,6 +16,7 @@ from modpla.chip.hdl.image import make_image, read_sums
 from modpla.chip.hdl.kernel import fresh_kernel, run
 from modpla.chip.hdl.pins import Sample
 from modpla.chip.network import Network
+from modpla.chip.steps import Step, to_numbers
 from modpla.chip.vector_file import Vectors
 from modpla.sim.myhdl_bench import HALF_PERIOD, HOLD, Moment, clock_steps, inner_signals
 from modpla.sim.variants import CHIPS, program
@@ -47,6 +48,36 @@ def write_waves(
                 if not clk:
                     frame |= dict(zip(sum_widths, totals, strict=True), expected=int(expected[k]))
                 record(frame)
+
+
+def write_stream_waves(
+    network: Network, steps: Sequence[Step], moments: list[Moment], path: str | Path
+) -> None:
+    """Record a scanning chip in one lane: one in which it goes wrong, if there is any."""
+    is_wrong = sum(
+        (moment.outputs[port] != wanted).any(axis=1)
+        for step, moment in zip(steps, moments, strict=True)
+        for port, wanted in (step.expected or {}).items()
+    )
+    lane = int(np.argmax(is_wrong))
+    widths = {port: bits.shape[1] for port, bits in steps[0].inputs.items()}
+    widths |= {"terms": max(1, len(moments[0].misses)), "done": 1}
+    pins: dict[str, int] = {}
+    with _recording(path, network, widths) as record:
+        for (clk, inputs, expected), moment in zip(steps, moments, strict=True):
+            shown = {**inputs, **moment.outputs}
+            if expected and "y" in expected:
+                shown["expected"] = expected["y"]
+            numbers = {port: to_numbers(bits[lane, None])[0] for port, bits in shown.items()}
+            pins |= {port: numbers[port] for port in inputs}
+            frame = pins | numbers | {"clk": clk}
+            # While the plane precharges, every row says that its term fires.
+            frame["terms"] = (
+                0 if clk else int(from_lanes([~m >> lane for m in moment.misses], 1)[0])
+            )
+            if not frame["done"]:
+                del frame["y"]
+            record(frame)
 
 
 def write_variant_waves(network: Network, vectors: Vectors, variant: str, path: str | Path) -> None:
@@ -102,7 +133,10 @@ def _recording(
 
         def record(frame: Frame) -> None:
             time = next(times)
-            frame = {**frame, "mismatch": "expected" in frame and frame["y"] != frame["expected"]}
+            frame = {
+                **frame,
+                "mismatch": "expected" in frame and frame.get("y") != frame["expected"],
+            }
             for name, variable in variables.items():
                 lag = HOLD if time and name != "clk" else 0
                 writer.change(variable, time + lag, frame.get(name, "x"))

@@ -18,6 +18,7 @@ from modpla.chip.synthesis import synthesise
 from modpla.chip.vector_file import as_vectors
 from modpla.sim.choices import VARIANTS, check_choice
 from modpla.sim.icarus import STEPS, bench_text, pins_of, steps_text
+from modpla.sim.scanning import back_to_back
 from modpla.sim.variants import CHIPS, program
 from modpla.tools.output import staged_folder
 
@@ -47,6 +48,11 @@ def export_chip(
             write_verilog(circuit := synthesise(network), verilog)
             pins = pins_of(circuit)
             steps: list[Stimulus] = [{"x": x} for x in to_lanes(vectors.T)]
+            if network.scan and len(vectors):
+                steps = [
+                    {"x": to_lanes(x.T)[0], "valid": int(valid), "start": int(start)}
+                    for x, valid, start, *_ in back_to_back(network, network.scan, vectors)
+                ]
         else:
             image = make_image(network, size)
             chip = CHIPS[variant](image)

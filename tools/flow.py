@@ -96,11 +96,15 @@ def _set_aside(files: BuildFolder, folder: Path) -> BuildFolder:
 def _draw_pictures(evidence: Evidence) -> bytes:
     """Write the pictures and the waveforms, and return the bare layout for the page."""
     from modpla.sim.wave_plot import plot_waves
-    from modpla.sim.waves import write_waves
+    from modpla.sim.waves import write_stream_waves, write_waves
     from modpla.tools.pictures import layout_png, plot_layout
 
     folder = evidence.files.path
     plot_layout(evidence.artwork, folder / names.LAYOUT_PICTURE)
-    write_waves(evidence.network, evidence.vectors, evidence.trace, folder / names.WAVES)
+    network, waves = evidence.network, folder / names.WAVES
+    if network.scan:
+        write_stream_waves(network, evidence.bench.steps, evidence.trace, waves)
+    else:
+        write_waves(network, evidence.vectors, evidence.trace, waves)
     plot_waves(folder / names.WAVES, folder / names.WAVES_PICTURE)
     return layout_png(evidence.artwork)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from modpla.chip.errors import InputError
 from modpla.chip.fields import inside
 from modpla.chip.network import MOST_TERMS, Literal, Network, Term
 from modpla.chip.network_file import load_network
-from modpla.chip.scan.geometry import AXES, Scan, Tap
+from modpla.chip.scan.geometry import Scan, Tap
 from modpla.chip.theory.conversion import Conversion
 from modpla.tools.data.encoding import Encoding, Test
 from modpla.tools.data.frames import frame_shape, sampling_of
@@ -68,18 +69,10 @@ def _copies(scan: Scan, term: Term) -> list[frozenset[Comparison]]:
     if not term:
         return [frozenset()]
     _, width, channels = scan.frame
-    taps, spans = [], [range(count) for count in scan.positions]
-    for index, inverted in term:
-        if isinstance(source := scan.inputs[index], Tap):
-            value = (source.row * width + source.column) * channels + source.channel
-            taps.append((value, source.above, inverted))
-        else:
-            axis = AXES.index(source.axis)
-            first, end = spans[axis].start, spans[axis].stop
-            spans[axis] = (
-                range(first, min(end, source.at_least))
-                if inverted
-                else range(max(first, source.at_least), end)
-            )
-    origins = ((row * width + column) * channels for row in spans[0] for column in spans[1])
+    taps = [
+        ((tap.row * width + tap.column) * channels + tap.channel, tap.above, inverted)
+        for index, inverted in term
+        if isinstance(tap := scan.inputs[index], Tap)
+    ]
+    origins = ((row * width + column) * channels for row, column in product(*scan.spans(term)))
     return [frozenset((origin + v, above, no) for v, above, no in taps) for origin in origins]

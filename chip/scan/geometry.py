@@ -1,5 +1,6 @@
 """The frame and the window of a scanning network, and what each of its inputs reads."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from math import prod
 from typing import Any, NamedTuple
@@ -71,6 +72,18 @@ class Scan:
     def sample_width(self) -> int:
         """Bits in `x`."""
         return self.frame[2] * self.bits
+
+    def spans(self, literals: Iterable[tuple[int, bool]]) -> list[range]:
+        """The rows and the columns of the positions that pass a term's position tests."""
+        firsts, ends = [0, 0], list(self.positions)
+        for index, inverted in literals:
+            if isinstance(test := self.inputs[index], PositionTest):
+                axis = AXES.index(test.axis)
+                if inverted:
+                    ends[axis] = min(ends[axis], test.at_least)
+                else:
+                    firsts[axis] = max(firsts[axis], test.at_least)
+        return list(map(range, firsts, ends))
 
     def vectors_of(self, frames: NDArray[Any]) -> NDArray[np.uint8]:
         """For each frame of integers, its samples' `x` one after another."""

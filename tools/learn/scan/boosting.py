@@ -89,7 +89,8 @@ class Booster:
             counts = {member: self._revise(batch, member) for member in order}
             room = 1 + (OVERSIZE - 1) * np.clip((0.85 - stage) / 0.5, 0, 1)
             allowed = Limit(room * limit.terms, room * limit.area)
-            births = self._birth_count(allowed) if stage < 0.85 else 0
+            is_settling = stage > 0.85 and self._load(allowed) > 0.985
+            births = 0 if is_settling else self._birth_count(allowed)
             newcomers = dict(filter(None, (self._newcomer(batch) for _ in range(births))))
             self._prune(batch, counts, newcomers, allowed)
             tick()
