@@ -50,11 +50,14 @@ def reference_bits(network: Network, vectors: Vectors) -> Vectors:
     return to_bits(evaluate(network, vectors).tolist(), network.y_width)
 
 
-def frame_stream(network: Network, scan: Scan, vectors: Vectors) -> list[Cycle]:
+def frame_stream(
+    network: Network, scan: Scan, vectors: Vectors, width: int | None = None
+) -> list[Cycle]:
     """A lane for each frame, with pauses. Another frame follows it, unless that takes too long."""
     orders = [np.roll(vectors, k, axis=0) for k in range(1 + (scan.sample_count <= SHORT_FRAME))]
     results = [reference_bits(network, frames) for frames in orders]
-    return cycles(scan, np.stack(orders), np.stack(results), min(0.2, 8 / scan.sample_count))
+    pauses = min(0.2, 8 / scan.sample_count)
+    return cycles(scan, np.stack(orders), np.stack(results), pauses, width)
 
 
 def macro_bench(network: Network, vectors: Vectors) -> Bench:

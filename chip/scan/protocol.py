@@ -23,26 +23,30 @@ class Cycle(NamedTuple):
 
 
 def cycles(
-    scan: Scan, frames: Vectors, results: Vectors, pauses: float = 0.0, seed: int = 0
+    scan: Scan, frames: Vectors, results: Vectors, pauses: float = 0.0, width: int | None = None
 ) -> list[Cycle]:
     """Each lane's frames, back to back. They and the bits of `y` go by frames, lanes and bits.
 
-    A share `pauses` of the cycles have `valid` low, and noise on the other inputs.
+    A share `pauses` of the cycles have `valid` low, and noise on the other inputs. On fewer pins
+    than its `width`, a sample takes several cycles, lowest bits first, with `valid` in the last.
     """
-    rng = np.random.default_rng(seed)
+    rng, width = np.random.default_rng(0), width or scan.sample_width
+    samples = frames.reshape(*frames.shape[:2], scan.sample_count, scan.sample_width)
+    samples = np.pad(samples, [(0, 0)] * 3 + [(0, -scan.sample_width % width)])
     stream: list[Cycle] = []
     due = {}
 
     def pause() -> Cycle:
-        noise = rng.integers(2, size=(frames.shape[1], scan.sample_width), dtype=np.uint8)
+        noise = rng.integers(2, size=(frames.shape[1], width), dtype=np.uint8)
         return Cycle(noise * bool(pauses), False, rng.random() < 2 * pauses)
 
     stream.append(pause())
-    for frame, y in zip(frames, results, strict=True):
-        for index, sample in enumerate(np.hsplit(frame, scan.sample_count)):
+    for frame, y in zip(samples, results, strict=True):
+        for index in range(scan.sample_count):
             while rng.random() < pauses:
                 stream.append(pause())
-            stream.append(Cycle(sample, True, index == 0))
+            *earlier, last = np.hsplit(frame[:, index], frame.shape[2] // width)
+            stream += [*(Cycle(x, False, False) for x in earlier), Cycle(last, True, index == 0)]
         due[len(stream) - 1 + LATENCY] = y
     stream += [pause() for _ in range(LATENCY)]
     return [

@@ -21,7 +21,7 @@ def tile_circuit(network: Network, pinout: Pinout, module: str) -> Circuit:
     x = [FALSE] * pinout.input_count
     for index, slot in pinout.slot_of.items():
         if pinout.is_loaded:
-            is_addressed = _equals(build, address[: pinout.write_bits], slot // BYTE)
+            is_addressed = equals(build, address[: pinout.write_bits], slot // BYTE)
             x[index] = build.latch(data[slot % BYTE], is_addressed)
         else:
             x[index] = (data + address)[slot]
@@ -29,7 +29,7 @@ def tile_circuit(network: Network, pinout: Pinout, module: str) -> Circuit:
 
     build.region = Region.LOADER
     addresses = range(2**pinout.read_bits)
-    selects = [_equals(build, address[: pinout.read_bits], value) for value in addresses]
+    selects = [equals(build, address[: pinout.read_bits], value) for value in addresses]
     pins = [
         build.any_pair((s, y[bit]) for s, bit in zip(selects, bits, strict=True) if bit is not None)
         for bits in zip(*map(pinout.shown, addresses), strict=True)
@@ -40,7 +40,7 @@ def tile_circuit(network: Network, pinout: Pinout, module: str) -> Circuit:
     return build.finish(module)
 
 
-def _equals(build: Builder, word: Sequence[int], value: int) -> int:
+def equals(build: Builder, word: Sequence[int], value: int) -> int:
     matches = [bit ^ (~value >> place & 1) for place, bit in enumerate(word)]
     starts = range(0, len(word), PREDECODED)
     return build.all_of([build.all_of(matches[start : start + PREDECODED]) for start in starts])

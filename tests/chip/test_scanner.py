@@ -1,4 +1,3 @@
-import numpy as np
 import pytest
 
 from modpla.chip.execution import play
@@ -7,6 +6,8 @@ from modpla.chip.reference import evaluate
 from modpla.chip.scan.protocol import cycles, macro_steps
 from modpla.chip.steps import to_bits
 from modpla.chip.synthesis import synthesise
+from modpla.chip.tile.scanning import StreamPinout, scanning_tile_circuit
+from modpla.sim.bench import Bench, frame_stream
 
 LANES = 16
 
@@ -19,10 +20,8 @@ def stream_of(network, frame_count, pauses=0.0):
 
 
 def assert_plays(network, stream):
-    steps = list(macro_steps(stream))
-    for step, shown in zip(steps, play(synthesise(network), steps), strict=True):
-        for port, wanted in (step.expected or {}).items():
-            assert np.array_equal(shown[port], wanted), port
+    bench = Bench([*macro_steps(stream)])
+    assert bench.findings(play(synthesise(network), bench.steps)) == []
 
 
 @pytest.mark.parametrize("seed", range(32))
@@ -38,3 +37,13 @@ def test_start_abandons_a_frame_and_only_the_first_frame_needs_it(seed):
     abandoned = [idle, *stream[: network.scan.sample_count - 1]]
     unmarked = [pins._replace(start=False) for pins in stream[1:]]
     assert_plays(network, [*abandoned, stream[0], *unmarked])
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_a_tile_takes_samples_and_shows_y_a_byte_at_a_time(seed):
+    network = scanning_network(seed)
+    pinout = StreamPinout(network.scan, network.y_width)
+    stream = frame_stream(network, network.scan, random_vectors(network, LANES), width=8)
+    bench = Bench([*pinout.steps(stream)])
+    circuit = scanning_tile_circuit(network, pinout, "tt_um_test")
+    assert bench.findings(play(circuit, bench.steps)) == []

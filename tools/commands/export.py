@@ -37,9 +37,9 @@ def command(
     from modpla.tools.simulation import read_inputs
 
     network = load_as_network(net)
-    needed = needed_size(network)
     chosen = None
     if size or complements:
+        needed = needed_size(network)
         cells = size or (needed.inputs, needed.terms, needed.output_bits)
         chosen = ArraySize(*cells, complements or needed.complements)
     with show_progress() as progress:
@@ -47,4 +47,5 @@ def command(
         export_chip(
             network, folder, variant, chosen, read_inputs(network, vectors) if vectors else None
         )
-    click.echo(f"{folder}: the {variant} chip" + f" of {chosen or needed}" * (variant != "mask"))
+    sized = "" if variant == "mask" else f" of {chosen or needed_size(network)}"
+    click.echo(f"{folder}: the {variant} chip{sized}")

@@ -13,7 +13,7 @@ def pin_table(network: Network, macro: Macro) -> list[dict[str, Any]]:
         POWER: f"{macro.process.corners.typical.volts:g} V",
         GROUND: "ground",
         **{f"y[{j}]": meaning for j, meaning in enumerate(_output_meanings(network))},
-        **{f"x[{i}]": meaning for i, meaning in enumerate(network.inputs)},
+        **_input_meanings(network),
     }
     order = {name: position for position, name in enumerate(meanings)}
     return [
@@ -26,6 +26,20 @@ def pin_table(network: Network, macro: Macro) -> list[dict[str, Any]]:
         }
         for name, layer, box in sorted(macro.pins, key=lambda pin: order[pin.name])
     ]
+
+
+def _input_meanings(network: Network) -> dict[str, str]:
+    if not (scan := network.scan):
+        return {f"x[{i}]": meaning for i, meaning in enumerate(network.inputs)}
+    return {
+        "done": "high for a cycle after each frame, with y valid",
+        "valid": "a rising edge takes a sample",
+        "start": "the sample is the first of a frame",
+        **{
+            f"x[{i}]": f"bit {i % scan.bits} of channel {i // scan.bits} of a sample"
+            for i in range(scan.sample_width)
+        },
+    }
 
 
 def _output_meanings(network: Network) -> list[str]:
