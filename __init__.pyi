@@ -33,6 +33,8 @@ from .sim.switch import simulate_transistors as simulate_transistors
 from .tools.data.dataset import as_dataset as as_dataset
 from .tools.data.rows import encode_rows as encode_rows
 from .tools.data.rows import predict as predict
+from .tools.data.scores import class_scores as class_scores
+from .tools.data.table_file import TableFile as TableFile
 from .tools.examples import example_path as example_path
 from .tools.export import export_chip as export_chip
 from .tools.flow import build as build
@@ -40,10 +42,11 @@ from .tools.flow import check as check
 from .tools.importers.arrays import from_arrays as from_arrays
 from .tools.importers.files import convert_file as convert_file
 from .tools.importers.scikit import from_sklearn as from_sklearn
-from .tools.learn.classifier import ModuloPerceptronClassifier as ModuloPerceptronClassifier
+from .tools.learn.estimators import ModuloPerceptronClassifier as ModuloPerceptronClassifier
+from .tools.learn.estimators import ModuloPerceptronRegressor as ModuloPerceptronRegressor
+from .tools.learn.settings import TrainOptions as TrainOptions
 from .tools.learn.sweep import save_sweep as save_sweep
 from .tools.learn.sweep import sweep as sweep
-from .tools.learn.training import TrainOptions as TrainOptions
 from .tools.learn.training import train as train
 from .tools.pictures import plot as plot
 from .tools.report.result import Build as Build

@@ -18,16 +18,20 @@ from modpla.chip.theory.inequality import all_vectors
 from modpla.tools.data.dataset import as_dataset
 from modpla.tools.data.quantising import table_encoding
 from modpla.tools.data.rows import predict
+from modpla.tools.examples import example_path
 from modpla.tools.learn.bits import pack_rows
-from modpla.tools.learn.classifier import ModuloPerceptronClassifier
+from modpla.tools.learn.estimators import ModuloPerceptronClassifier, ModuloPerceptronRegressor
+from modpla.tools.learn.fitting import macro_area
 from modpla.tools.learn.jitter import table_jitter
 from modpla.tools.learn.loss import LOGIT, Batch
 from modpla.tools.learn.model import summed
+from modpla.tools.learn.settings import TrainOptions
 from modpla.tools.learn.sweep import sweep
-from modpla.tools.learn.training import TrainOptions, macro_area, train
+from modpla.tools.learn.training import train
 
 SEEN, UNSEEN = np.random.default_rng(0).integers(0, 2, (2, 700, 20), np.uint8)
-QUICK = TrainOptions(effort=0.5)
+QUICK = TrainOptions(effort=0.5, holdout=0)
+ONE_FOLD = TrainOptions(effort=0.5, holdout=0.1)
 
 
 def fruit(seed, count=400):
@@ -87,7 +91,7 @@ def test_wrapping_changes_no_decision(seed, classes, step):
 def test_from_a_table_to_labels(modpla, table, tmp_path):
     net, unseen = tmp_path / "net.json", fruit(1)
     result = modpla("train", table, "-o", net, "--label", "State")
-    assert "Held-out accuracy: 100.00% of 3" in result.stdout
+    assert "Held-out accuracy: 100.00% of 400" in result.stdout
     unseen[["size", "hue"]].to_csv(tmp_path / "unseen.tsv", sep="\t", index=False)
     assert modpla("predict", net, tmp_path / "unseen.tsv").stdout.splitlines() == list(
         unseen["state"]
@@ -108,9 +112,9 @@ def test_from_a_table_to_labels(modpla, table, tmp_path):
     ],
 )
 def test_bad_usage_leaves_the_earlier_network(modpla, table, tmp_path, words, message):
-    (net := tmp_path / "net.json").write_text("earlier")
+    (net := tmp_path / "net.json").write_text(earlier := example_path("cancer").read_text())
     result = modpla("train", table, "-o", net, *words)
-    assert (result.exit_code, net.read_text()) == (2, "earlier")
+    assert (result.exit_code, net.read_text()) == (2, earlier)
     assert message in result.stderr
 
 
@@ -215,8 +219,9 @@ def test_an_area_too_small_to_learn_in_still_gives_a_network():
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
-def test_the_classifier_passes_scikit_learns_checks():
-    check_estimator(ModuloPerceptronClassifier(effort=0.1, max_terms=12))
+@pytest.mark.parametrize("estimator", [ModuloPerceptronClassifier, ModuloPerceptronRegressor])
+def test_the_estimators_pass_scikit_learns_checks(estimator):
+    check_estimator(estimator(effort=0.1, max_terms=12))
 
 
 def test_the_classifier_in_a_pipeline_and_a_grid_search():
@@ -248,6 +253,6 @@ def test_a_sweep_on_a_dask_cluster_equals_a_local_one(table):
     with distributed.LocalCluster(
         n_workers=1, threads_per_worker=2, processes=False, **settings
     ) as cluster:
-        spread = sweep(table, [600, 900], QUICK, scheduler=cluster.scheduler_address)
+        spread = sweep(table, [600, 900], ONE_FOLD, scheduler=cluster.scheduler_address)
         assert cluster.workers[0].state.executed_count >= 2
-    assert spread == sweep(table, [600, 900], QUICK, jobs=1)
+    assert spread == sweep(table, [600, 900], ONE_FOLD, jobs=1)

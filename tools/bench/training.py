@@ -14,7 +14,8 @@ from modpla.tools.bench.table import print_header, print_row
 from modpla.tools.data.dataset import Dataset, read_dataset
 from modpla.tools.data.rows import predict
 from modpla.tools.flow import build
-from modpla.tools.learn.training import TrainOptions, train
+from modpla.tools.learn.settings import TrainOptions
+from modpla.tools.learn.training import train
 
 
 def boosted_trees(seen: Dataset, unseen: Dataset) -> tuple[np.ndarray, int]:

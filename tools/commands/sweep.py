@@ -23,7 +23,7 @@ def _areas(text: str) -> list[float]:
 @click.option("--scheduler", metavar="ADDRESS", help="Train on this Dask scheduler's cluster.")
 @training_options
 def command(
-    data: str,
+    data: Any,
     output: str,
     areas: list[float],
     label: str | None,
@@ -32,8 +32,8 @@ def command(
     **options: Any,
 ) -> None:
     """Train at several areas, and plot held-out accuracy against area."""
+    from modpla.tools.learn.settings import TrainOptions
     from modpla.tools.learn.sweep import save_sweep, sweep
-    from modpla.tools.learn.training import TrainOptions
     from modpla.tools.progress import show_progress
 
     with show_progress() as progress:
@@ -48,5 +48,5 @@ def command(
         )
     save_sweep(results, output)
     for result in results.values():
-        terms = len(result.network.terms)
-        click.echo(f"{result.area:10,.0f} µm² {terms:6,} terms {result.accuracy:8.2%}")
+        terms, form = len(result.network.terms), "8.3f" if result.network.regression else "8.2%"
+        click.echo(f"{result.area:10,.0f} µm² {terms:6,} terms {result.accuracy:{form}}")

@@ -12,14 +12,20 @@ from modpla.tools.learn.options import training_options
 @click.option("--scan", is_flag=True, help="Learn a scanning network, for images or signals.")
 @click.option("--test", metavar="FILE", help="Score on this file, and train on all of DATA.")
 @click.option("--name", help="The network's name.  [default: from NET]")
+@click.option(
+    "--baselines/--no-baselines",
+    default=None,
+    help="Also score a tree and boosted trees.  [default: where that is quick]",
+)
 @training_options
 def command(
-    data: str, output: str, label: str | None, test: str | None, name: str | None, **options: Any
+    data: Any, output: str, label: str | None, test: str | None, name: str | None, **options: Any
 ) -> None:
     """Learn a network from a table (CSV, TSV), a NumPy .npz file or a sampled PLA file."""
     from modpla.chip.names import identifier_from
     from modpla.chip.network_file import save_network
-    from modpla.tools.learn.training import TrainOptions, train
+    from modpla.tools.learn.settings import TrainOptions
+    from modpla.tools.learn.training import train
     from modpla.tools.output import NETWORK_FILE, staged_file
     from modpla.tools.progress import show_progress
 

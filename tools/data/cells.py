@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from numbers import Integral
 from typing import Any
 
@@ -60,13 +60,25 @@ def distinct(column: pd.Series) -> tuple[np.ndarray, list[Any]]:
     return codes % (len(values) + 1), [*values, ""]
 
 
+def without_marks(column: pd.Series, marks: Collection[str]) -> pd.Series:
+    """The column with these marks emptied. A number matches however it is written."""
+    if not marks:
+        return column
+    keys = {_plain(mark).casefold() for mark in marks} | set(map(number_in, marks)) - {None}
+    codes, values = distinct(column)
+    is_mark = np.array([_plain(v).casefold() in keys or number_in(v) in keys for v in values])
+    return column.astype(object).mask(is_mark[codes], "")
+
+
+def title_of(column: pd.Series) -> str:
+    """A file's columns count from 1, an array's from 0."""
+    if isinstance(column.name, Integral):
+        return str(int(column.name) + (column.index.name == "line"))
+    return repr(column.name)
+
+
 def place_of(column: pd.Series, row: int) -> str:
-    """A file's lines and columns count from 1, an array's from 0."""
-    is_file = column.index.name == "line"
-    name = (
-        repr(column.name) if not isinstance(column.name, Integral) else int(column.name) + is_file
-    )
-    return f"{column.index.name or 'row'} {column.index[row]}, column {name}"
+    return f"{column.index.name or 'row'} {column.index[row]}, column {title_of(column)}"
 
 
 def _plain(cell: Any) -> str:

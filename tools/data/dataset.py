@@ -1,7 +1,9 @@
 """Labelled samples from a table, a NumPy file or a sampled PLA file."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -10,34 +12,52 @@ import numpy as np
 import pandas as pd
 
 from modpla.chip.errors import InputError
-from modpla.chip.fields import inside
-from modpla.chip.network import MOST_INPUTS, MOST_OUTPUTS
+from modpla.chip.fields import inside, refuse
+from modpla.chip.network import MOST_INPUTS
 from modpla.tools.data import arrays, pla
-from modpla.tools.data.cells import category_of, distinct, name_key, number_in, usual_spellings
+from modpla.tools.data.cells import place_of, title_of
+from modpla.tools.data.columns import Columns, column_named, label_column, sort_columns
+from modpla.tools.data.decimals import is_number, make_plain
 from modpla.tools.data.encoding import numbers_in
-from modpla.tools.data.table import read_table
+from modpla.tools.data.formats import kind_of, read_table
+from modpla.tools.data.header import counts_columns, looks_like_header
+from modpla.tools.data.labels import UNKNOWN, amounts_in, classes_in
+from modpla.tools.data.table_file import TableFile, as_table_file
 
-LABEL_NAMES = ("class", "label", "target", "y")
+TASKS = ("classification", "regression")
 TRAINING_ARRAYS = ("x_train", "train_images", "x", "images", "data", "features", "arr_0")
 TRAINING_LABELS = ("y_train", "train_labels", "y", "labels", "target", "label", "arr_1")
 TEST_ARRAYS = ("x_test", "test_images")
-UNKNOWN = -1
 
 
 @dataclass(frozen=True)
 class Dataset:
     features: pd.DataFrame
-    targets: np.ndarray  # samples by outputs: an index into `labels`, or UNKNOWN
+    # Samples by outputs: an index into `labels`, or UNKNOWN. For a regression: a float, or NaN.
+    targets: np.ndarray
     labels: Sequence[Any]
     label_position: int | None = None  # among the columns of the table it came from
     image_shape: tuple[int, ...] = ()
     output_names: Sequence[str] = ()  # only of a Boolean function, whose inputs are bits already
+    weights: np.ndarray | None = None
+    columns: Columns | None = None  # if they are known already
+    label_name: str = ""
 
     def __len__(self) -> int:
         return len(self.features)
 
+    @property
+    def is_regression(self) -> bool:
+        return self.targets.dtype.kind == "f"
+
+    @property
+    def is_labelled(self) -> np.ndarray:
+        return (~np.isnan(self.targets) if self.is_regression else self.targets != UNKNOWN).any(1)
+
     def take(self, rows: np.ndarray) -> "Dataset":
-        return replace(self, features=self.features.iloc[rows], targets=self.targets[rows])
+        weights = None if self.weights is None else self.weights[rows]
+        features, targets = self.features.iloc[rows], self.targets[rows]
+        return replace(self, features=features, targets=targets, weights=weights)
 
     def as_images(self, shape: Sequence[int]) -> "Dataset":
         """The same samples, with each row taken as an image of this height, width and depth."""
@@ -63,42 +83,20 @@ class Dataset:
         return np.ascontiguousarray(self.features.to_numpy()).reshape(-1, *self.image_shape)
 
 
-def head_of(path: str | Path) -> bytes:
-    """The start of a file. A pipe can be read only once, so it is not looked into."""
-    if Path(path).exists() and not Path(path).is_file():
-        return b""
-    try:
-        with open(path, "rb") as file:
-            return file.read(1 << 16)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-
-
-def kind_of(path: str | Path) -> str:
-    """`numpy`, `pla` or `table`, by the name or else the contents."""
-    head = head_of(path)
-    suffix = Path(path).suffix.lower()
-    if suffix in (".xlsx", ".xls", ".ods"):
-        raise InputError(f"{path}: spreadsheets are not read; save the sheet as CSV")
-    if head.startswith(arrays.MAGIC):
-        return "numpy"
-    return "pla" if suffix in (".pla", ".esop") or pla.looks_like_pla(head) else "table"
-
-
-def read_dataset(path: str | Path, label: str | None = None) -> tuple[Dataset, Dataset | None]:
+def read_dataset(
+    path: str | os.PathLike, label: str | None = None, task: str | None = None
+) -> tuple[Dataset, Dataset | None]:
     """The file's training samples, and its test samples if it keeps any apart."""
-    kind = kind_of(path)
+    kind, table = kind_of(path), as_table_file(path)
     if kind == "pla":
-        return _from_pla(path), None
+        if task == "regression":
+            raise InputError(f"{path}: a PLA file's outputs are bits, and make no regression")
+        return _from_pla(Path(path)), None
     if kind == "table":
-        frame = read_table(path, [label] if label else [])
+        frame = read_table(replace(table, empty_rows=False), partial(looks_like_header, label))
         with inside(path):
-            name = _label_column(frame, label)
-            position, labels = frame.columns.get_loc(name), frame.pop(name)
-            if not isinstance(name, str):
-                frame.columns = range(frame.shape[1])
-            return as_dataset(frame, labels, position), None
-    found = arrays.read_arrays(path)
+            return _from_table(frame, table, label, task), None
+    found = arrays.read_arrays(Path(path))
     with inside(path):
         features = arrays.pick(found, *TRAINING_ARRAYS)
         labels = arrays.pick(found, *([label.lower()] if label else TRAINING_LABELS))
@@ -107,9 +105,45 @@ def read_dataset(path: str | Path, label: str | None = None) -> tuple[Dataset, D
                 f"needs arrays x and {label or 'y'}, or x_train and y_train, "
                 f"but has {', '.join(found) or 'none'}"
             )
+        if table.ignore or table.categorical or table.numeric or table.missing:
+            raise InputError("--ignore, --categorical, --numeric and --missing are for tables")
+        weights = found.get((table.sample_weight or "").lower())
+        if table.sample_weight and weights is None:
+            raise InputError(f"there is no array {table.sample_weight!r}")
+        samples = as_dataset(features, labels, task=task, sample_weight=weights)
         tests = arrays.pick(found, *TEST_ARRAYS), arrays.pick(found, "y_test", "test_labels")
         has_tests = all(array is not None for array in tests)
-        return as_dataset(features, labels), as_dataset(*tests) if has_tests else None
+        return samples, as_dataset(*tests, task=task or TASKS[0]) if has_tests else None
+
+
+def _from_table(
+    frame: pd.DataFrame, table: TableFile, label: str | None, task: str | None
+) -> Dataset:
+    ignore, categorical, numeric = (
+        {column_named(frame, name) for name in names}
+        for names in (table.ignore, table.categorical, table.numeric)
+    )
+    weight = [column_named(frame, table.sample_weight)] if table.sample_weight else []
+    candidates = frame.drop(columns=[*ignore, *weight])
+    if candidates.shape[1] < 2:
+        raise InputError("there must be at least one column beside the label")
+    name = column_named(frame, label) if label else label_column(candidates, task == "regression")
+    features = frame.columns.drop(name)
+    columns = sort_columns(frame[features], {*ignore, *weight}, categorical, numeric)
+    numbers = features.delete([*columns.categorical, *columns.ignored])
+    has_numbers = all(map(is_number, frame[name].unique()))
+    frame, decimal = make_plain(frame, [*numbers, *weight, *[name] * has_numbers], table.decimal)
+    position, labels = frame.columns.get_loc(name), frame.pop(name)
+    weights = _checked_weights(frame[weight[0]]) if weight else None
+    if not isinstance(name, str) or counts_columns(frame.columns):
+        frame.columns = range(frame.shape[1])
+    return replace(
+        labelled(frame, labels, task),
+        label_position=position,
+        weights=weights,
+        columns=replace(columns, missing=tuple(table.missing), decimal=decimal),
+        label_name=name if isinstance(name, str) else "",
+    )
 
 
 def as_frame(features: Any) -> pd.DataFrame:
@@ -134,7 +168,9 @@ def is_transposed(rows: pd.DataFrame, shape: Sequence[int]) -> bool:
     return len(axes) > 1 and axes != [size for size in shape if size > 1]
 
 
-def as_dataset(features: Any, labels: Any, label_position: int | None = None) -> Dataset:
+def as_dataset(
+    features: Any, labels: Any, *, task: str | None = None, sample_weight: Any = None
+) -> Dataset:
     """Samples from a DataFrame, rows or images, and a label for each."""
     frame, shape = as_frame(features), np.shape(features)[1:]
     labels = np.asarray(labels)
@@ -149,62 +185,35 @@ def as_dataset(features: Any, labels: Any, label_position: int | None = None) ->
         shape = shape[1:]
     is_image = len(shape) in (2, 3) and min(shape[:2]) >= 4 and frame.dtypes.iloc[0].kind in "biuf"
     labels = labels.astype(str) if labels.dtype.kind == "S" else labels
-    targets, names = _classes(pd.Series(labels.ravel()))
-    samples = Dataset(frame, targets[:, None], names, label_position)
+    samples = labelled(frame, pd.Series(labels.ravel(), name="label"), task)
+    if sample_weight is not None:
+        samples = replace(samples, weights=sample_weights(sample_weight, len(frame)))
     return samples.as_images(shape) if is_image else samples
 
 
-def saved_labels(labels: Any) -> list[Any]:
-    """The labels as values that JSON can hold."""
-    plain = (label.item() if isinstance(label, np.generic) else label for label in labels)
-    return [label if isinstance(label, str | int | float) else str(label) for label in plain]
+def sample_weights(values: Any, count: int) -> np.ndarray:
+    if (shape := np.asarray(values).shape) != (count,):
+        raise InputError(f"{count} samples need one weight each, not {shape} of them")
+    return _checked_weights(pd.Series(np.asarray(values), name="sample_weight"))
 
 
-def label_key(label: Any) -> str:
-    """Some files end each row with a full stop."""
-    text = category_of(label) or str(label).strip()
-    return text.removesuffix(".") or text
+def labelled(frame: pd.DataFrame, labels: pd.Series, task: str | None) -> Dataset:
+    if task not in (None, *TASKS):
+        refuse("task", f"must be {' or '.join(TASKS)}", task)
+    if task == "regression":
+        return Dataset(frame, amounts_in(labels)[:, None], ())
+    with inside(f"column {title_of(labels)}"):
+        targets, names = classes_in(labels, is_certain=task is not None)
+    return Dataset(frame, targets[:, None], names)
 
 
-def _classes(cells: pd.Series) -> tuple[np.ndarray, list[Any]]:
-    """Each sample's class and the sorted labels. Only an empty cell or `?` is no label."""
-    codes, values = distinct(cells)
-    texts = ["" if value == "?" else label_key(value) for value in values]
-    counts = np.bincount(codes, minlength=len(values)).tolist()
-    usual = usual_spellings(zip(texts, counts, strict=True))
-    # A label is printed as it is most often written.
-    by_count = np.argsort(counts, kind="stable")
-    written = {texts[k]: values[k] for k in by_count if usual[texts[k]] == texts[k] != ""}
-    if len(written) > min(MOST_OUTPUTS, max(20, len(cells) // 2)):
-        raise InputError(
-            f"the label has {len(written):,} different values in {len(cells):,} rows, but it must "
-            f"be one of at most {MOST_OUTPUTS:,} classes that recur; is it the right column?"
-        )
-    numbers = {text: number_in(text) for text in written}
-    is_numeric = all(number is not None and number == number for number in numbers.values())
-    order = sorted(
-        written, key=lambda text: (numbers[text] if is_numeric else 0, text.casefold(), text)
-    )
-    index = {text: k for k, text in enumerate(order)}
-    targets = np.array([index.get(usual[text], UNKNOWN) for text in texts])[codes]
-    return targets, saved_labels(written[text] for text in order)
-
-
-def _label_column(frame: pd.DataFrame, label: str | None) -> Any:
-    if label in frame.columns:
-        return label
-    names = {name_key(name): name for name in frame.columns if isinstance(name, str)}
-    if label is None:
-        return next((names[name] for name in LABEL_NAMES if name in names), frame.columns[-1])
-    if name_key(label) in names:
-        return names[name_key(label)]
-    if label.isdecimal() and 1 <= int(label[:9]) <= frame.shape[1]:
-        return frame.columns[int(label) - 1]
-    listed = ", ".join(list(names.values())[:12]) + ", ..." * (len(names) > 12)
-    raise InputError(
-        f"there is no column {label!r}; "
-        + (f"the columns are {listed}" if names else "with no header, give its number, from 1")
-    )
+def _checked_weights(cells: pd.Series) -> np.ndarray:
+    weights = numbers_in(cells)
+    for row in np.flatnonzero(~((weights >= 0) & (weights < 1e30)))[:1]:
+        raise InputError(f"{place_of(cells, row)}: a weight must be a number from 0 up")
+    if not weights.any():
+        raise InputError("the sample weights are all zero")
+    return weights
 
 
 def sampled_rows(path: str | Path) -> pla.Pla:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from math import prod
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,16 +13,29 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from modpla.chip.errors import InputError
 from modpla.chip.network import MOST_INPUTS, Literal, Network
 from modpla.chip.words import MOST_WORD_BITS
-from modpla.tools.data.cells import category_of, distinct, name_key, number_in, place_of
+from modpla.tools.data.cells import (
+    category_of,
+    distinct,
+    name_key,
+    number_in,
+    place_of,
+    without_marks,
+)
 
 NEAR_ZERO = 1.0000000180025095e-35  # LightGBM's bound for what counts as zero
 
 
-class _Saved(BaseModel):
+class Saved(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
+    def saved(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True)
 
-class Test(_Saved):
+
+S = TypeVar("S", bound=Saved)
+
+
+class Test(Saved):
     """One input bit: whether a column is above a number or, for categories, among some."""
 
     column: Annotated[int, Field(ge=0)]
@@ -33,7 +46,7 @@ class Test(_Saved):
     bit: Annotated[int, Field(ge=0)] | None = None  # instead of all those: a bit of its word
 
 
-class Word(_Saved):
+class Word(Saved):
     """A column as an unsigned code: a count of steps from `low`, or a category's position."""
 
     bits: Annotated[int, Field(ge=1, le=MOST_WORD_BITS)]
@@ -54,13 +67,14 @@ class Word(_Saved):
         return np.where(steps < 0, np.nan, self.low + self.step * steps)
 
 
-class Encoding(_Saved):
+class Encoding(Saved):
     columns: tuple[str, ...] = ()  # names; absent where columns go by position
     shape: tuple[Annotated[int, Field(ge=1)], ...] = ()  # of a sample, where columns go by position
     inputs: tuple[Test, ...]
     categories: dict[int, tuple[str, ...]] = {}  # those known, for each column of categories
     words: dict[int, Word] = {}  # by column; its tests see a value as rounded to its word
     float32: bool = False  # whether numbers are rounded to single precision before a test
+    missing_marks: tuple[str, ...] = ()  # beyond the usual ones
     only_bits: bool = False  # whether every value must be 0 or 1
     missing_value: Annotated[float, Field(allow_inf_nan=False)] | None = None  # such as -999
     label_position: Annotated[int, Field(ge=0)] | None = None  # in tables without a header
@@ -92,9 +106,6 @@ class Encoding(_Saved):
         if self.columns:
             return self.columns[column]
         return f"x[{', '.join(map(str, np.unravel_index(column, self.shape)))}]"
-
-    def saved(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude_defaults=True)
 
     def meanings(self) -> list[str]:
         """When each input is 1, in words."""
@@ -189,12 +200,14 @@ class Encoding(_Saved):
             for name in names:
                 if name not in found and name_key(name) not in found:
                     raise InputError(f"there is no column {name!r}, which the network needs")
-            return [frame[found.get(name, found.get(name_key(name)))] for name in names]
-        if frame.shape[1] != self.width:
+            located = [frame[found.get(name, found.get(name_key(name)))] for name in names]
+        elif frame.shape[1] != self.width:
             raise InputError(
                 f"a row has {frame.shape[1]} values, but the network needs {self.width}"
             )
-        return [frame.iloc[:, column] for column in wanted]
+        else:
+            located = [frame.iloc[:, column] for column in wanted]
+        return [without_marks(cells, self.missing_marks) for cells in located]
 
     def _meaning(self, test: Test) -> str:
         if test.bit is not None:
@@ -226,16 +239,21 @@ def numbers_in(cells: pd.Series) -> np.ndarray:
     return np.array(numbers)[codes]
 
 
-def encoding_of(network: Network) -> Encoding | None:
-    if "encoding" not in network.extras:
+def saved_in(network: Network, key: str, kind: type[S]) -> S | None:
+    """The checked value of one of the network file's optional keys."""
+    if key not in network.extras:
         return None
     try:
-        encoding = Encoding.model_validate(network.extras["encoding"])
+        return kind.model_validate(network.extras[key])
     except pydantic.ValidationError as errors:
         error = errors.errors()[0]
-        place = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in error["loc"])
-        raise InputError(f"encoding{place}: {error['msg'].removeprefix('Value error, ')}") from None
-    if len(encoding.inputs) != len(network.inputs):
+        place = "".join(f"[{at}]" if isinstance(at, int) else f".{at}" for at in error["loc"])
+        raise InputError(f"{key}{place}: {error['msg'].removeprefix('Value error, ')}") from None
+
+
+def encoding_of(network: Network) -> Encoding | None:
+    encoding = saved_in(network, "encoding", Encoding)
+    if encoding and len(encoding.inputs) != len(network.inputs):
         raise InputError(
             f"encoding.inputs: there are {len(encoding.inputs)}, "
             f"but the network has {len(network.inputs)} inputs"

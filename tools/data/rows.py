@@ -1,6 +1,9 @@
 """Raw rows to input vectors, and on to labels, by what a network file says."""
 
+import os
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,27 +17,35 @@ from modpla.chip.reference import evaluate
 from modpla.chip.scan.geometry import Scan
 from modpla.chip.vector_file import read_vectors
 from modpla.tools.data import arrays
-from modpla.tools.data.cells import name_key
+from modpla.tools.data.cells import name_key, without_marks
+from modpla.tools.data.columns import column_named
 from modpla.tools.data.dataset import (
-    LABEL_NAMES,
+    TASKS,
     TEST_ARRAYS,
     TRAINING_ARRAYS,
+    Dataset,
     as_frame,
-    kind_of,
+    labelled,
+    read_dataset,
     sampled_rows,
 )
+from modpla.tools.data.decimals import is_number, make_plain
 from modpla.tools.data.encoding import Encoding, Test, encoding_of, labels_of
+from modpla.tools.data.experience import experience_of, surprises
+from modpla.tools.data.formats import kind_of, read_table
 from modpla.tools.data.frames import Sampling, encode_frames, frame_shape, sampling_of
-from modpla.tools.data.table import read_table
+from modpla.tools.data.header import LABEL_NAMES, fits_header
+from modpla.tools.data.table_file import as_table_file
+from modpla.tools.progress import Progress, silent
 
 
-def predict(network: Network, data: Any) -> list[Any]:
+def predict(network: Network, data: Any, note: Progress = silent) -> list[Any]:
     """A label for each row of a data file, DataFrame or array; `y` if the network has no labels.
 
-    A regression gives numbers in its target's units.
+    A regression gives numbers in its target's units. `note` is told of unlikely values.
     """
     labels = labels_of(network)
-    y = evaluate(network, encode_rows(network, data)).tolist()
+    y = evaluate(network, encode_rows(network, data, note)).tolist()
     if network.regression:
         offset, step = network.regression
         return [float(f"{offset + step * value:.15g}") for value in y]
@@ -43,15 +54,22 @@ def predict(network: Network, data: Any) -> list[Any]:
     return y if labels is None else [labels[value] for value in y]
 
 
-def encode_rows(network: Network, data: Any) -> np.ndarray:
+def encode_rows(network: Network, data: Any, note: Progress = silent) -> np.ndarray:
     """The input vector for each row of a data file, DataFrame or array.
 
     For a network without an encoding, the data must hold its inputs as 0 and 1.
     """
     if network.scan:
         return _encoded_frames(network.scan, sampling_of(network, network.scan), data)
-    encoding = encoding_of(network)
-    return encoded(encoding, data) if encoding else bit_rows(network.inputs, data)
+    if not (encoding := encoding_of(network)):
+        return bit_rows(network.inputs, data)
+    experience = experience_of(network)
+    frame = feature_frame(encoding, data, experience.decimal)
+    with inside(_source(data)):
+        vectors = encoding.encode(frame)
+    for line in surprises(experience, encoding, frame) if note is not silent else ():
+        note(f"{_source(data)}: {line}")
+    return vectors
 
 
 def bit_rows(inputs: Sequence[str], data: Any) -> np.ndarray:
@@ -61,44 +79,74 @@ def bit_rows(inputs: Sequence[str], data: Any) -> np.ndarray:
     frame = _frame_of(data, encoding)
     if not set(map(name_key, inputs)) & set(map(name_key, frame.columns)):
         encoding = encoding.model_copy(update={"columns": (), "shape": (len(inputs),)})
-    return _encoded(encoding, frame, data)
+    with inside(_source(data)):
+        return encoding.encode(_features_in(frame, encoding, data, None))
 
 
 def encoded(encoding: Encoding, data: Any) -> np.ndarray:
-    return _encoded(encoding, _frame_of(data, encoding), data)
+    frame = feature_frame(encoding, data)
+    with inside(_source(data)):
+        return encoding.encode(frame)
 
 
-def feature_frame(encoding: Encoding, data: Any) -> pd.DataFrame:
-    """The raw rows, in which `encoding.find` finds the columns."""
-    return _without_label(_frame_of(data, encoding), encoding)
+def feature_frame(encoding: Encoding, data: Any, decimal: str | None = None) -> pd.DataFrame:
+    """The raw rows, in which `encoding.find` finds the columns. `decimal` is training's mark."""
+    frame = _frame_of(data, encoding)
+    with inside(_source(data)):
+        return _features_in(frame, encoding, data, decimal)
 
 
-def _encoded(encoding: Encoding, frame: pd.DataFrame, data: Any) -> np.ndarray:
-    with inside(data if isinstance(data, str | Path) else "data"):
-        return encoding.encode(_without_label(frame, encoding))
+def read_test_set(path: str | os.PathLike, encoding: Encoding | None, like: Dataset) -> Dataset:
+    """Samples to score on, read by what is known of the training samples and their encoding."""
+    task = TASKS[like.is_regression]
+    if not encoding or like.label_position is None or kind_of(path) != "table":
+        return read_dataset(path, like.label_name or None, task)[0]
+    frame = _frame_of(replace(as_table_file(path), empty_rows=False), encoding)
+    with inside(path):
+        is_named = like.label_name and isinstance(frame.columns[0], str)
+        name = column_named(frame, like.label_name if is_named else str(like.label_position + 1))
+        mark = like.columns.decimal if like.columns else None
+        if all(map(is_number, frame[name].unique())):
+            frame = make_plain(frame, [name], as_table_file(path).decimal or mark)[0]
+        labels = without_marks(frame.pop(name), encoding.missing_marks)
+        return labelled(_features_in(frame, encoding, path, mark), labels, task)
 
 
 def _encoded_frames(scan: Scan, sampling: Sampling, data: Any) -> np.ndarray:
     layout = Encoding(shape=frame_shape(scan), inputs=(), label_position=sampling.label_position)
-    frame = _frame_of(data, layout)
-    with inside(data if isinstance(data, str | Path) else "data"):
-        if frame.shape[1] == layout.width + 1:
-            frame = _without_label(frame, layout)
+    frame = feature_frame(layout, data)
+    with inside(_source(data)):
         return encode_frames(scan, sampling, frame)
 
 
+def _source(data: Any) -> object:
+    return data if isinstance(data, str | os.PathLike) else "data"
+
+
+def _features_in(
+    frame: pd.DataFrame, encoding: Encoding, data: Any, decimal: str | None
+) -> pd.DataFrame:
+    """The rows without their label and, if they are a table's text, with numbers in plain form."""
+    frame = _without_label(frame, encoding)
+    if "separator" in frame.attrs and isinstance(data, str | os.PathLike):
+        tested = {test.column for test in encoding.inputs} or set(range(encoding.width))
+        numbers = encoding.find(frame, sorted(tested - {*encoding.categories}))
+        names = [cells.name for cells in numbers]
+        frame = make_plain(frame, names, as_table_file(data).decimal, decimal or ".")[0]
+    return frame
+
+
 def _frame_of(path: Any, encoding: Encoding) -> pd.DataFrame:
-    if not isinstance(path, str | Path):
+    if not isinstance(path, str | os.PathLike):
         return as_frame(path)
     if Path(path).suffix.lower() == ".vec":
-        return pd.DataFrame(read_vectors(path, encoding.width))
+        return pd.DataFrame(read_vectors(Path(path), encoding.width))
     kind = kind_of(path)
     if kind == "pla":
-        return pd.DataFrame(sampled_rows(path).cubes)
+        return pd.DataFrame(sampled_rows(Path(path)).cubes)
     if kind == "table":
-        values = {text for known in encoding.categories.values() for text in known}
-        return read_table(path, encoding.columns, values)
-    found = arrays.read_arrays(path)
+        return read_table(as_table_file(path), partial(fits_header, encoding))
+    found = arrays.read_arrays(Path(path))
     features = arrays.pick(found, *TEST_ARRAYS, *TRAINING_ARRAYS, *list(found) * (len(found) == 1))
     with inside(path):
         if features is None:

@@ -11,8 +11,8 @@ from modpla.chip.fields import refuse
 from modpla.chip.network import MOST_INPUTS, MOST_TERMS, Literal, Readout, Term
 from modpla.chip.theory.conversion import Conversion, convert
 from modpla.chip.theory.perceptron import MaskPerceptron, RealOutput
-from modpla.tools.data.dataset import saved_labels
 from modpla.tools.data.encoding import Test
+from modpla.tools.data.labels import saved_labels
 from modpla.tools.data.rows import bit_rows
 from modpla.tools.importers.conversion import convert_ensemble
 from modpla.tools.importers.ensemble import Ensemble

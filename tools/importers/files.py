@@ -12,7 +12,7 @@ from modpla.chip.text_file import read_text
 from modpla.chip.theory.conversion import Conversion, convert
 from modpla.chip.theory.mask_file import load_mask_perceptron
 from modpla.tools.data.arrays import read_arrays
-from modpla.tools.data.dataset import head_of, kind_of
+from modpla.tools.data.formats import head_of, kind_of
 from modpla.tools.data.pla import read_pla
 from modpla.tools.data.rows import bit_rows
 from modpla.tools.importers.arrays import from_arrays

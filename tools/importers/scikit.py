@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from modpla.chip.errors import InputError
 from modpla.chip.theory.conversion import Conversion
-from modpla.tools.data.dataset import saved_labels
+from modpla.tools.data.labels import saved_labels
 from modpla.tools.importers.boosters import classes_of, read_lightgbm, read_xgboost, refusals_of
 from modpla.tools.importers.conversion import convert_ensemble
 from modpla.tools.importers.ensemble import CLASSIFICATION, REGRESSION, Ensemble, Library

@@ -1,50 +1,44 @@
 """Grows, revises and drops terms, each for as long as the loss it saves pays for its silicon."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 
 from modpla.tools.learn import cost
 from modpla.tools.learn.loss import LOGIT, Batch
 from modpla.tools.learn.model import Model, summed
+from modpla.tools.learn.problem import Limit, Problem
 from modpla.tools.learn.samples import Samples
 from modpla.tools.learn.search import search_term
+from modpla.tools.learn.squared import STEPS
 
-WEIGHTS = np.arange(-16, 17)
-ADDERS = cost.adders(WEIGHTS)
-DECAY = 0.3  # a ridge penalty on logits
+LARGEST_WEIGHT, LARGEST_IN_REGRESSION = 16, 4 * STEPS
 NEWCOMER_DISCOUNT = 0.7  # a new term earns more once the others have adapted to it
 CHANCE_FIT = 60  # long terms fit noise, so further literals cost this many times the least price
 NO_TERM, NOBODY = np.zeros(0, np.int64), np.zeros(0, np.uint32)
 
 
-class Limit(NamedTuple):
-    terms: float
-    area: float  # in the µm² of `cost.Silicon`
-
-
 class Booster:
-    def __init__(
-        self,
-        inputs: int,
-        classes: int,
-        complements: bool,
-        seed: int,
-        places: np.ndarray | None = None,
-    ) -> None:
+    def __init__(self, problem: Problem, seed: int) -> None:
+        classes, offer = problem.outputs, problem.offer
         self.terms: list[tuple[np.ndarray, np.ndarray]] = []  # each with its weight for each class
         self.bias = np.zeros(classes, np.int64)
-        self.silicon = cost.Silicon(inputs, classes, places)
+        self.silicon = problem.silicon()
         self.price = 0.0  # the loss that one column of silicon must save
         self.toll = 0.0  # and what a term must save beyond that, where their number is limited
         self._least_price = 0.0
-        self._barred = np.tile([0, 0 if complements else np.inf], inputs)
+        allowed = np.column_stack([offer.testable, offer.testable & offer.complements])
+        self._barred = np.where(allowed.ravel(), 0, np.inf)
+        largest = LARGEST_IN_REGRESSION if problem.is_regression else LARGEST_WEIGHT
+        self._weights = np.arange(-largest, largest + 1)
+        self._adders = cost.adders(self._weights)
+        self._unit = 1 if problem.is_regression else LOGIT
         self._outputs = np.arange(1 if classes == 2 else 0, classes)
         self._random = np.random.default_rng(seed)
 
     def model(self) -> Model:
-        return summed([(NO_TERM, self.bias), *self.terms])
+        return replace(summed([(NO_TERM, self.bias), *self.terms]), unit=self._unit)
 
     def load(self, limit: Limit) -> float:
         return max(self._loads(limit))
@@ -71,14 +65,16 @@ class Booster:
     def _sweep(self, batch: Batch, newcomers: int, draw_size: int) -> None:
         slope, curvature = batch.slopes(batch.everyone)
         step = np.zeros_like(self.bias)
-        step[self._outputs] = np.rint(-0.7 * slope / (curvature + 1e-3)).clip(-2, 2)[self._outputs]
+        newton = np.rint(-0.7 * slope / (curvature + 1e-3))
+        step[self._outputs] = newton.clip(-2 * batch.stride, 2 * batch.stride)[self._outputs]
+        self._weight_prices = self.price * self._adders + batch.ridge * self._weights**2 / 2
         batch.add(batch.everyone, step)
         self.bias = self.bias + step
         queue, self.terms = self.terms, []
         for _ in range(newcomers):
             weights = np.zeros_like(self.bias)
             weights[self._random.choice(self._outputs)] = self._random.choice([-4, -2, 2, 4])
-            queue.append((NO_TERM, weights))
+            queue.append((NO_TERM, (batch.stride * weights).clip(*self._weights[[0, -1]])))
         for index in self._random.permutation(len(queue)):
             term, weights = queue[index]
             self._revise(batch, term, weights, draw_size)
@@ -93,7 +89,8 @@ class Booster:
         prices = self.price * self.silicon.literal_costs(self._some_term() if is_new else term)
         floor = CHANCE_FIT * self._least_price
         refund = max(0, floor - 2 * self.price)  # for the first literal
-        prices = discount * np.maximum(prices, floor) + self._barred
+        prices = np.maximum(prices, floor) + self.price * self.silicon.comparator_costs()
+        prices = discount * prices + self._barred
         gains = batch.gains(weights, holders)
         seed = int(self._random.integers(2**31))
         rival = search_term(batch.rows, gains, prices, term, draw_size, int(is_new), seed)
@@ -104,7 +101,7 @@ class Booster:
                 term, fired, profit = rival, rivals, rival_profit
         fixed = (
             self.price * self.silicon.term_cost()
-            + self._weight_prices()[weights - WEIGHTS[0]].sum()
+            + self._weight_prices[weights - self._weights[0]].sum()
         )
         if not len(term) or profit <= discount * (fixed + self.toll - refund):
             batch.add(holders, -weights)
@@ -121,13 +118,14 @@ class Booster:
         return self.terms[self._random.integers(len(self.terms))][0] if self.terms else NO_TERM
 
     def _reweighed(self, batch: Batch, fired: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        prices, outputs = self._weight_prices(), self._outputs
+        prices, outputs = self._weight_prices, self._outputs
         for _ in range(3):
             slope, curvature = (values[outputs, None] for values in batch.slopes(fired))
             present = weights[outputs, None]
-            steps, outlay = WEIGHTS - present, prices - prices[present - WEIGHTS[0]]
+            steps, outlay = self._weights - present, prices - prices[present - self._weights[0]]
             hope = -slope * steps - curvature * steps**2 / 2 - outlay
-            hope[np.abs(steps) > np.maximum(4, np.abs(present))] = 0  # beyond Newton's reach
+            reach = np.maximum(4 * batch.stride, np.abs(present))  # of Newton's method
+            hope[np.abs(steps) > reach] = 0
             best = np.unravel_index(hope.argmax(), hope.shape)
             output, step = int(outputs[best[0]]), int(steps[best])
             if hope[best] <= 0 or batch.step_gain(fired, output, step) <= outlay[best]:
@@ -137,9 +135,6 @@ class Booster:
             batch.add(fired, change)
             weights = weights + change
         return weights
-
-    def _weight_prices(self) -> np.ndarray:
-        return self.price * ADDERS + DECAY * (LOGIT * WEIGHTS) ** 2 / 2
 
     def _trim(self, batch: Batch, limit: Limit, allowed: float) -> None:
         """Drop the terms that earn least for their area, until the load is as allowed."""

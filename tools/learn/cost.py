@@ -10,6 +10,7 @@ from modpla.chip.gates import ADDER, INV
 
 COLUMN = 1.05  # µm² for a column of cells, with its share of taps and margins
 TERM = 5  # columns beside the literals: precharge, keeper and output inverter
+OR_INPUT = 2  # columns
 READOUT = 30  # columns for each class
 # Microns of side. A line with f crosspoints crosses the chip in proportion to sqrt(f), and each
 # adder's input must reach its class's sum.
@@ -26,24 +27,32 @@ def adders(weights: np.ndarray) -> np.ndarray:
     return ADDER.columns * np.bitwise_count(size ^ 3 * size).astype(np.int64)
 
 
+def comparator(bits: int) -> float:
+    """Columns of gates for one more comparison of a word's top bits, among others of that word."""
+    return 0 if bits == 1 else 1.5 * bits
+
+
 class Silicon:
     """A running estimate of a macro's area as terms come and go.
 
     Costs are in units of which an adder takes `ADDER.columns`, its wire included.
     """
 
-    def __init__(self, inputs: int, classes: int, places: np.ndarray | None = None) -> None:
-        """`places` are where the inputs lie in an image, as shares of its sides."""
+    def __init__(self, comparators: np.ndarray, classes: int, places: np.ndarray | None) -> None:
+        """For each input: the columns of gates that make it, and where in an image it lies."""
         self.wire_share = 0.0  # of an adder's cost
-        self._places = places
-        self._fanout, self._plain_fanout = np.zeros((2, inputs))
+        self._comparators, self._places = comparators, places
+        self._fanout, self._plain_fanout = np.zeros((2, len(comparators)))
         self._columns, self._adders = READOUT * classes if classes > 2 else 0, 0.0
         self._adder_side = ADDER_SIDE * (1 - 1 / classes if classes > 2 else 0.3)
 
-    def count(self, term: np.ndarray, weights: np.ndarray, times: int) -> None:
+    def count(
+        self, term: np.ndarray, weights: np.ndarray, times: int, is_leaf: bool = False
+    ) -> None:
+        """The leaves of a tree are joined by OR gates instead of adders."""
         self._fanout[term >> 1] += times
         self._plain_fanout[term[term & 1 == 0] >> 1] += times
-        added = int(adders(weights).sum())
+        added = OR_INPUT * int(np.count_nonzero(weights)) if is_leaf else int(adders(weights).sum())
         self._columns += times * (len(term) + TERM + added)
         self._adders += times * added / ADDER.columns
 
@@ -73,7 +82,12 @@ class Silicon:
         costs[::2] += (1 - self.wire_share) * INV.columns * (self._plain_fanout == 0)
         return costs
 
+    def comparator_costs(self) -> np.ndarray:
+        """By literal code: an equal share of its comparator, for one more term that reads it."""
+        return np.repeat(self._comparators / (self._fanout + 1), 2)
+
     def _needs(self) -> tuple[float, float]:
         columns = self._columns + INV.columns * np.count_nonzero(self._plain_fanout)
+        columns += self._comparators @ (self._fanout > 0)
         side = LINE_SIDE * np.sqrt(self._fanout).sum() + self._adder_side * self._adders
         return COLUMN * columns, float(side)

@@ -8,6 +8,7 @@ from modpla.chip.compiled import compiled
 from modpla.tools.learn.bits import columns_of, firing_samples
 
 LOGIT = 0.5  # what one unit of weight adds to a class's logit
+DECAY = 0.3  # a ridge penalty on logits
 _ODDS = np.exp(-LOGIT * np.arange(80)).astype(np.float32)  # by distance from the top score
 
 
@@ -15,13 +16,18 @@ class Batch:
     """Weighted samples with their score and probability for each class, classes first."""
 
     def __init__(
-        self, rows: np.ndarray, classes: np.ndarray, importance: np.ndarray, scores: np.ndarray
+        self, rows: np.ndarray, targets: np.ndarray, importance: np.ndarray, scores: np.ndarray
     ) -> None:
-        self.rows, self.classes, self.scores = rows, classes, np.ascontiguousarray(scores)
+        self.rows, self.targets, self.scores = rows, targets, np.ascontiguousarray(scores)
         self.importance = importance.astype(np.float32)
         self.everyone = np.arange(len(rows), dtype=np.uint32)
         self.columns = columns_of(rows, np.arange(len(rows)))
+        self._start()
+
+    def _start(self) -> None:
         self.chances = chances_of(self.scores)
+        self.ridge = DECAY * LOGIT**2  # a weight costs half of this times its square
+        self.stride = 1  # a small step in a weight
 
     def firing(self, term: np.ndarray) -> np.ndarray:
         return firing_samples(self.columns, term, len(self.rows))
@@ -40,16 +46,16 @@ class Batch:
 
     def gains(self, weights: np.ndarray, holders: np.ndarray) -> np.ndarray:
         """How much less loss each sample has with the weights than without; `holders` have them."""
-        return _gains(self.chances, self.classes, self.importance, weights, holders)
+        return _gains(self.chances, self.targets, self.importance, weights, holders)
 
     def slopes(self, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each class, the slope and curvature of the loss in a weight given to the samples."""
-        return _slopes(self.chances, self.classes, self.importance, samples)
+        return _slopes(self.chances, self.targets, self.importance, samples)
 
     def step_gain(self, samples: np.ndarray, output: int, step: int) -> float:
         """The loss saved by moving one class's score on the samples."""
         chances = self.chances[output]
-        return float(_step_gain(chances, self.classes, self.importance, samples, output, step))
+        return float(_step_gain(chances, self.targets, self.importance, samples, output, step))
 
 
 def chances_of(scores: np.ndarray) -> np.ndarray:

@@ -12,13 +12,15 @@ from modpla.chip.errors import InputError, MissingProgramError
 from modpla.chip.names import identifier_from
 from modpla.chip.network_file import save_network
 from modpla.tools.data.dataset import Dataset, read_dataset
-from modpla.tools.learn.training import FEWEST_FOR_HOLDOUT, Training, TrainOptions, train
+from modpla.tools.learn.result import Training
+from modpla.tools.learn.settings import TrainOptions
+from modpla.tools.learn.training import FEWEST_SCORED, Data, train
 from modpla.tools.output import staged_folder
 from modpla.tools.progress import Progress, silent
 
 
 def sweep(
-    data: str | Path | Dataset,
+    data: Data,
     areas: Sequence[float],
     options: TrainOptions | None = None,
     *,
@@ -29,17 +31,19 @@ def sweep(
 ) -> dict[float, Training]:
     """A training for each area limit, on local processes or a Dask scheduler's cluster.
 
-    All are scored on one held-out share of the training samples. A file's own test set is left
+    All are scored on the same held-out samples. A file's own test set is left
     alone, since a sweep is for choosing.
     """
     options = options or TrainOptions()
-    samples = data if isinstance(data, Dataset) else read_dataset(data, label)[0]
-    if len(samples) < FEWEST_FOR_HOLDOUT or len(samples) * options.holdout < len(samples.labels):
+    samples = data if isinstance(data, Dataset) else read_dataset(data, label, options.task)[0]
+    if len(samples) < FEWEST_SCORED or (
+        options.holdout is not None and len(samples) * options.holdout < 1
+    ):
         raise InputError("a sweep needs held-out samples; give more data or a larger holdout")
     name = "network" if isinstance(data, Dataset) else identifier_from(Path(data).stem)
     limits = sorted(set(areas), reverse=True)  # the longest runs start first
     runs = [
-        joblib.delayed(train)(samples, replace(options, max_area=limit), name=name)
+        joblib.delayed(train)(samples, replace(options, max_area=limit, baselines=False), name=name)
         for limit in limits
     ]
     results = {}
@@ -77,11 +81,15 @@ def _plot(results: Sequence[Training], path: Path) -> None:
     for area, accuracy, terms in points:
         place = area, accuracy
         axes.annotate(f"{terms} terms", place, (0, -16), textcoords="offset points", ha="center")
-    axes.set_ylabel(f"Accuracy on {results[0].held_out:,} held-out samples")
+    is_regression = bool(results[0].network.regression)
+    axes.set_ylabel(
+        f"{'R²' if is_regression else 'Accuracy'} on {results[0].held_out:,} held-out samples"
+    )
     axes.set_title(results[0].network.name)
     axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())
     axes.xaxis.set_major_formatter("{x:,.0f}")
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    if not is_regression:
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.margins(0.15)
     axes.set_ylim(top=min(axes.get_ylim()[1], 1.003))
     axes.grid(alpha=0.3)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from modpla.tools.learn.bits import columns_of
-from modpla.tools.learn.boosting import Limit
 from modpla.tools.learn.loss import add_weights
 from modpla.tools.learn.model import Model, summed
+from modpla.tools.learn.problem import Limit
 from modpla.tools.learn.scan.area import LITERAL, WEIGHT, term_area
 from modpla.tools.learn.scan.loss import Batch, loss_of_shift, shift, slopes
 from modpla.tools.learn.scan.pool import Pool

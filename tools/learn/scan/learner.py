@@ -10,14 +10,14 @@ from scipy.special import softmax
 
 from modpla.chip.network import Literal, Network
 from modpla.chip.scan.geometry import AXES, PositionTest, Scan, Tap
-from modpla.tools.learn.boosting import Limit
-from modpla.tools.learn.learner import folds_of
 from modpla.tools.learn.model import Residues
+from modpla.tools.learn.problem import Limit
 from modpla.tools.learn.scan.area import fixed_area
 from modpla.tools.learn.scan.boosting import Booster
 from modpla.tools.learn.scan.pool import Pool
 from modpla.tools.learn.scan.settings import Choices, Setting
 from modpla.tools.learn.scan.window import Window
+from modpla.tools.learn.validation import folds_of
 from modpla.tools.progress import Progress
 
 LARGE = 3000  # from this many samples, one fold validates well enough
@@ -40,14 +40,18 @@ class ScanLearner:
         frames: np.ndarray,
         bits: int,
         classes: np.ndarray,
-        class_count: int,
+        numbers: np.ndarray,
         *,
         complements: bool,
         effort: float,
         seed: int,
         progress: Progress,
     ) -> None:
-        """`frames` are samples of `bits` bits, by rows, columns and channels."""
+        """`frames` are samples of `bits` bits, by rows, columns and channels.
+
+        `numbers` has the `y` of each class.
+        """
+        self._numbers, class_count = numbers, len(numbers)
         self.area = 0.0  # estimated, of the whole chip that was last learnt
         self._frames, self._bits, self._classes = frames, bits, classes
         self._class_count, self._complements = class_count, complements
@@ -74,7 +78,7 @@ class ScanLearner:
         rounds = FINAL_ROUNDS * min(1, len(self._frames) / LARGE + 0.3)
         return self._finish(limit, 0.2, rounds)
 
-    def resize(self, limit: Limit, sweeps: int) -> Residues:
+    def adapt(self, limit: Limit, sweeps: int) -> Residues:
         """Adapt what was learnt to another limit."""
         return self._finish(limit, 0.7, 2 * sweeps)
 
@@ -177,7 +181,10 @@ class ScanLearner:
         # A sum that wraps is wrong, and the fewer the samples, the less they say of its range.
         low, high = np.quantile(seen.min(axis=0), 1e-4), np.quantile(seen.max(axis=0), 1 - 1e-4)
         spare = 1 + (high - low) * min(0.25, 1.5 / np.sqrt(pool.sample_count))
-        return booster.model().wrapped(int(low - spare), int(high + spare))
+        if self._class_count == 2 and self._numbers[0]:
+            low, high = 1 - high, 1 - low
+        model = booster.model().renumbered(self._numbers, keeps_ties=False)
+        return model.wrapped(int(low - spare), int(high + spare))
 
 
 def _margin(doubt: float) -> float:

@@ -1,0 +1,162 @@
+"""Boosted candidates: one for each price of silicon, one with jitter, and a sum of several."""
+
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from dataclasses import replace
+from functools import partial
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from modpla.tools.learn.boosting import Booster
+from modpla.tools.learn.jitter import Jitter
+from modpla.tools.learn.model import Model, summed
+from modpla.tools.learn.problem import Candidate, Limit, Problem
+from modpla.tools.learn.samples import Samples
+from modpla.tools.learn.validation import Validation
+from modpla.tools.progress import Progress
+
+PRICES = (0.1, 0.04, 0.015, 0.005, 0.0015, 0.0005)  # from few and short terms to many and long ones
+LEAST_JITTER_PRICE = 0.005  # for tables, whose copies hold less that is new than those of images
+JUDGES = 2000  # slow trials are made on folds enough to hold out this many samples
+PARTNERS = 2  # further boosters in each such fold, to see what a sum gains
+ROOM_FOR_MORE = 0.6  # the share of the limit up to which a booster may be joined by others
+
+
+class Stage(NamedTuple):
+    boosters: list[Booster]  # one for each fold
+    scores: np.ndarray
+    price: float
+    jitter: Jitter | None
+
+
+class Boosting:
+    def __init__(
+        self,
+        problem: Problem,
+        validation: Validation,
+        effort: float,
+        random: np.random.Generator,
+        progress: Progress,
+    ) -> None:
+        self._problem, self._validation, self._random = problem, validation, random
+        self._effort, self._progress, self._sweeps = effort, progress, count(1)
+        self._judges = min(len(validation.splits), -(-JUDGES // len(validation.splits[0][1])))
+        self._is_images = problem.offer.places is not None
+        self._final: Samples | None = None
+
+    def candidates(self, limit: Limit, wants_small: bool) -> Iterator[Candidate]:
+        boosters = [self._booster() for _ in self._validation.splits]
+        stages, best = self._descend(boosters, PRICES, None, limit, None)
+        if self._problem.offer.jitter and self._loss(best):
+            best = self._jittered(best, limit)
+        is_full = best.boosters[0].load(limit) > ROOM_FOR_MORE
+        if not wants_small or self._is_images:
+            yield self._candidate(best, len(best.boosters) if self._loss(best) else 1)
+            return
+        for stage in (*(stage for stage in stages if stage is not best), best):
+            yield self._candidate(stage, 1)
+        if self._loss(best) and not is_full and len(best.boosters) > 1:
+            yield self._candidate(self._with_partners(best, limit), len(best.boosters))
+
+    def _candidate(self, stage: Stage, members: int) -> Candidate:
+        area = members * float(np.mean([booster.silicon.area() for booster in stage.boosters]))
+        chosen = stage._replace(boosters=stage.boosters[:members])
+        method = "boosting" + " with jitter" * bool(stage.jitter)
+        return Candidate(method, area, stage.scores, partial(self._finish, chosen))
+
+    def _descend(
+        self,
+        boosters: list[Booster],
+        prices: Sequence[float],
+        jitter: Jitter | None,
+        limit: Limit,
+        rest: np.ndarray | None,
+    ) -> tuple[list[Stage], Stage]:
+        """Lower the price step by step in each fold. The best stage is the last that does well."""
+        splits = self._validation.splits[: len(boosters)]
+        samples = [Samples(self._problem, fitted, jitter) for fitted, _ in splits]
+        step = "Trying jittered samples" if jitter else "Choosing the size on validation data"
+        stages: list[Stage] = []
+        for price in prices:
+            for booster, fitted in zip(boosters, samples, strict=True):
+                self._fit(booster, fitted, price, limit, 4, step)
+            scores = self._validation.scores([booster.model() for booster in boosters], rest)
+            is_full = boosters[0].silicon.area() > 0.9 * limit.area
+            stages.append(
+                Stage(deepcopy(boosters), scores, PRICES[-1] if is_full else price, jitter)
+            )
+            loss, least = self._loss(stages[-1]), min(stages, key=self._loss)
+            # A sum of boosters will remove some of the noise that larger ones fit.
+            slack = self._slack(least)
+            if loss <= self._loss(least) + slack:
+                best = stages[-1]
+            if is_full or not loss or loss > self._loss(least) + 4 * slack:
+                break
+        return stages, best
+
+    def _jittered(self, plain: Stage, limit: Limit) -> Stage:
+        # Jitter holds overfitting back, so the price can fall further.
+        lower = [max(plain.price / step, LEAST_JITTER_PRICE) for step in (1, 3)]
+        prices = PRICES[-2:] if self._is_images else lower
+        boosters, jitter = deepcopy(plain.boosters[: self._judges]), self._problem.offer.jitter
+        _, best = self._descend(boosters, prices, jitter, limit, plain.scores)
+        if self._loss(best) > self._loss(plain) + 2 * self._slack(plain):
+            return plain  # only if clearly worse, as jitter has had little time to pay
+        return best._replace(boosters=best.boosters + plain.boosters[self._judges :])
+
+    def _with_partners(self, stage: Stage, limit: Limit) -> Stage:
+        """The stage with the scores that a sum of boosters gets, none of which saw the samples."""
+        sums = []
+        for booster, (fitted, _) in zip(
+            stage.boosters[: self._judges], self._validation.splits, strict=False
+        ):
+            samples = Samples(self._problem, fitted, stage.jitter)
+            partners = [self._booster() for _ in range(PARTNERS)]
+            for partner in partners:
+                self._fit(partner, samples, stage.price, limit, 8, "Trying a sum of networks")
+            sums.append(_sum_of([booster, *partners]))
+        return stage._replace(scores=self._validation.scores(sums, stage.scores))
+
+    def _finish(self, stage: Stage, chosen: np.ndarray, limit: Limit, sweeps: int | None) -> Model:
+        """Fit to these samples, and add up as many of the boosters as the limit allows."""
+        if sweeps is None:
+            # At the limit, terms compete for their places, which takes many sweeps to settle.
+            is_long = (self._is_images and stage.jitter) or stage.boosters[0].load(limit) > 0.8
+            sweeps = 36 if is_long else 8 if stage.jitter else 4
+        if not self._final or len(self._final.rows) != len(chosen):
+            self._final = Samples(self._problem, chosen, stage.jitter)
+        joined: list[Booster] = []
+        for member in stage.boosters:
+            self._fit(member, self._final, stage.price, limit, sweeps, "Refining")
+            if joined and not self._problem.fits(_sum_of([*joined, member]), limit):
+                break
+            joined.append(member)
+            if member.load(limit) > ROOM_FOR_MORE:
+                break
+        return _sum_of(joined)
+
+    def _booster(self) -> Booster:
+        return Booster(self._problem, int(self._random.integers(2**31)))
+
+    def _fit(
+        self, booster: Booster, samples: Samples, price: float, limit: Limit, sweeps: int, step: str
+    ) -> None:
+        def tick() -> None:
+            self._progress(f"{step}: sweep {next(self._sweeps)}, {len(booster.terms)} terms")
+
+        booster.fit(samples, price, limit, max(2, round(sweeps * self._effort)), tick)
+
+    def _loss(self, stage: Stage) -> float:
+        return float(self._validation.losses(stage.scores).sum())
+
+    def _slack(self, stage: Stage) -> float:
+        """How much more loss on validation samples is put down to chance."""
+        return float(np.linalg.norm(self._validation.losses(stage.scores))) / 2
+
+
+def _sum_of(boosters: Sequence[Booster]) -> Model:
+    models = [booster.model() for booster in boosters]
+    total = summed(pair for m in models for pair in zip(m.terms, m.weights, strict=True))
+    return replace(total, unit=models[0].unit / len(models))

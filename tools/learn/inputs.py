@@ -1,0 +1,96 @@
+"""Turns samples into the bits that learners are offered, and says what each is and costs."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from modpla.chip.errors import InputError
+from modpla.tools.data.dataset import Dataset
+from modpla.tools.data.encoding import Encoding, Test
+from modpla.tools.data.quantising import image_encoding, table_encoding, word_encoding
+from modpla.tools.learn import cost
+from modpla.tools.learn.jitter import Jitter, image_jitter, table_jitter
+from modpla.tools.learn.problem import Offer, Ramp
+from modpla.tools.learn.settings import TrainOptions
+
+# The bits to which a linear model takes its features. A thermometer costs an adder for each level.
+THERMOMETER_BITS, WORD_BITS, REGRESSION_WORD_BITS = (4, 3), (5, 4, 3), (8, 6, 4)
+
+
+class Inputs(NamedTuple):
+    encoding: Encoding | None  # none for a Boolean function
+    names: list[str]
+    vectors: np.ndarray
+    offer: Offer
+
+
+def inputs_for(samples: Dataset, options: TrainOptions) -> Inputs:
+    frame, bits = samples.features, options.input_bits
+    if samples.output_names:
+        if bits:
+            raise InputError("the inputs of a PLA file are bits already, and make no words")
+        count = frame.shape[1]
+        ramps = [[Ramp([i], [1]) for i in range(count)]]
+        offer = Offer(np.zeros(count), np.ones(count, bool), ramps, complements=options.complements)
+        return Inputs(None, list(frame.columns), frame.to_numpy(), offer)
+    if samples.image_shape:
+        encoding = image_encoding(samples.images(), samples.label_position, bits)
+    else:
+        encoding = table_encoding(frame, samples.label_position, samples.columns)
+        encoding = word_encoding(encoding, frame, bits) if bits else encoding
+    vectors, tests = encoding.encode(frame), encoding.inputs
+    comparators = np.array([_comparator(encoding, test) for test in tests])
+    testable = np.array([test.bit is None for test in tests])
+    if shape := samples.image_shape:
+        pixels = np.unravel_index([test.column for test in tests], shape)
+        places = np.array(pixels[:2]) / max(shape[:2])
+        jitter: Jitter | None = image_jitter(samples.images(), encoding)
+        offer = Offer(comparators, testable, (), jitter, places, options.complements)
+    else:
+        finest = REGRESSION_WORD_BITS if samples.is_regression else WORD_BITS
+        choices = [_ramps(encoding, vectors, b) for b in (finest if bits else THERMOMETER_BITS)]
+        ramps = [choice for i, choice in enumerate(choices) if choice not in choices[:i]]
+        jitter = table_jitter(vectors, encoding)
+        offer = Offer(comparators, testable, ramps, jitter, None, options.complements)
+    return Inputs(encoding, encoding.input_names(), vectors, offer)
+
+
+def _comparator(encoding: Encoding, test: Test) -> float:
+    word = encoding.words.get(test.column)
+    if not word or test.bit is not None:
+        return 0
+    if test.above is None:  # one code, which takes every bit
+        return cost.comparator(word.bits)
+    code = int(word.codes(np.array([test.above + word.step / 2]))[0])
+    return cost.comparator(word.bits + 1 - (code & -code).bit_length())
+
+
+def _ramps(encoding: Encoding, vectors: np.ndarray, bits: int) -> list[Ramp]:
+    """Each column of numbers to about so many bits, and every other test by itself."""
+    tests, ramps = encoding.inputs, []
+    thermometers, words = defaultdict(list), defaultdict(list)
+    for index, test in enumerate(tests):
+        if test.above is not None:
+            thermometers[test.column].append(index)
+        elif test.bit is not None:
+            words[test.column].append(index)
+        else:
+            ramps.append(Ramp([index], [1]))
+    for column, levels in thermometers.items():
+        cuts = np.array([tests[index].above for index in levels], float)
+        if word := words[column]:
+            codes = vectors[:, word] @ (1 << np.arange(len(word)))
+            top = word[max(0, int(np.ptp(codes)).bit_length() - bits) :]
+            if len(top) < len(levels):
+                ramps.append(Ramp(top, [1 << place for place in range(len(top))]))
+                continue
+        values = [1] * len(levels)
+        if len(levels) >= 2**bits:
+            steps = np.linspace(cuts[0], cuts[-1], 2**bits - 1)
+            nearest, counts = np.unique(
+                abs(cuts - steps[:, None]).argmin(axis=1), return_counts=True
+            )
+            levels, values = [levels[k] for k in nearest], counts.tolist()
+        ramps.append(Ramp(levels, values))
+    return ramps
