@@ -100,7 +100,8 @@ class ScanLearner:
     def _best_setting(self, limit: Limit) -> Setting:
         """From a likely setting, step along each of its choices for as long as that pays."""
         best = self._choices.first(limit.area)
-        for field in Setting._fields:
+        # Each choice bears on the others, but only small data can afford a second pass.
+        for field in ("jitter", "window", "levels", "area") * (1 + (len(self._splits) > 1)):
             for direction in (1, -1):
                 start = best
                 while rival := self._choices.step(best, field, direction, limit.area):
@@ -197,7 +198,7 @@ def _unit(window: Window) -> float:
     return (
         0.25
         if min(window.frame[:2]) > 1
-        else float(np.clip(12 / window.position_count, 0.02, 0.25))
+        else float(np.clip(12 / window.position_count, 0.004, 0.25))
     )
 
 

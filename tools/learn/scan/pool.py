@@ -85,6 +85,8 @@ def _jittered(
         np.take_along_axis(signals, np.minimum(wholes.astype(int) + k, length - 1), axis=1)
         for k in (0, 1)
     )
+    if np.mean(np.diff(signals, axis=1) ** 2) > signals.var(axis=1).mean():
+        parts = parts.round()  # neighbours have little in common, and a blend is like neither
     mean = signals.mean(axis=1, keepdims=True)
     signals = mean + (before + parts * (after - before) - mean) * np.exp(noise(GAIN, 1, channels))
     signals += noise(OFFSET * spread, 1, channels) + noise(NOISE * spread, length, channels)
