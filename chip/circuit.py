@@ -123,14 +123,6 @@ class Circuit:
         return {port.name: port for port in (*self.inputs, *self.outputs)}[name]
 
     @property
-    def input_count(self) -> int:
-        return len(self.port("x").signals)
-
-    @property
-    def y(self) -> tuple[int, ...]:
-        return self.port("y").signals
-
-    @property
     def storage(self) -> tuple[Register | Latch, ...]:
         return *self.registers, *self.latches
 

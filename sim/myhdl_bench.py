@@ -93,7 +93,7 @@ def clock_steps(
 
     It calls `watch` at the end of each half of each cycle.
     """
-    clk, ready = signals["clk"], signals[pins.ready] if pins.ready else True
+    clk, ready = signals[CLOCK], signals[pins.ready] if pins.ready else True
     hold, rest, half = delay(HOLD), delay(HALF_PERIOD - HOLD), delay(HALF_PERIOD)
     clk.next = 1
     for step in steps:

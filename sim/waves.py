@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from vcd import VCDWriter
 
 from modpla.chip import reference
+from modpla.chip.circuit import CLOCK
 from modpla.chip.execution import from_lanes, to_lanes
 from modpla.chip.hdl.image import make_image, read_sums
 from modpla.chip.hdl.kernel import fresh_kernel, run
@@ -44,7 +45,7 @@ def write_waves(
         for k, x, totals in zip(shown, to_lanes(vectors[shown].T), sums, strict=True):
             for clk, moment, y in zip((1, 0), moments, ys, strict=True):
                 terms = from_lanes([~misses >> k for misses in moment.misses], 1)
-                frame = {"clk": clk, "x": x, "terms": int(terms[0]), "y": int(y[k])}
+                frame = {CLOCK: clk, "x": x, "terms": int(terms[0]), "y": int(y[k])}
                 if not clk:
                     frame |= dict(zip(sum_widths, totals, strict=True), expected=int(expected[k]))
                 record(frame)
@@ -95,14 +96,14 @@ def write_variant_waves(network: Network, vectors: Vectors, variant: str, path: 
         frame = {name: int(signal) for name, signal in watched.items()}
         frame["loading"] = step < loading_steps
         ready = frame[chip.pins.ready] if chip.pins.ready else True
-        if step in expected and ready and not frame["clk"]:
+        if step in expected and ready and not frame[CLOCK]:
             frame |= {"y": int(read_sums(network, [frame["sums"]])[0]), "expected": expected[step]}
         record(frame)
 
     with fresh_kernel():
         signals = chip.pins.signals()
         logic = chip.block(**chip.parameters, **signals)
-        watched = {name: signals[name] for name in ("clk", *chip.pins.inputs)}
+        watched = {name: signals[name] for name in (CLOCK, *chip.pins.inputs)}
         watched["hidden"] = inner_signals(logic)["hidden"]
         watched |= {name: signals[name] for name in chip.pins.outputs}
         widths = {"loading": 1} | {name: len(signal) for name, signal in watched.items()}
@@ -123,7 +124,7 @@ def _recording(
     path: str | Path, network: Network, widths: Mapping[str, int]
 ) -> Iterator[Callable[[Frame], None]]:
     """Yield a function that writes the next frame."""
-    widths = {"clk": 1, **widths, "y": network.y_width, "expected": network.y_width, "mismatch": 1}
+    widths = {CLOCK: 1, **widths, "y": network.y_width, "expected": network.y_width, "mismatch": 1}
     times = count(0, HALF_PERIOD)
     with open(path, "w", encoding="ascii") as file:
         writer = VCDWriter(file, timescale="1 ns", date="", version="modpla")
@@ -138,7 +139,7 @@ def _recording(
                 "mismatch": "expected" in frame and frame.get("y") != frame["expected"],
             }
             for name, variable in variables.items():
-                lag = HOLD if time and name != "clk" else 0
+                lag = HOLD if time and name != CLOCK else 0
                 writer.change(variable, time + lag, frame.get(name, "x"))
 
         yield record

@@ -1,10 +1,11 @@
 """The names of a build's files."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING
 
 from modpla.chip.errors import InputError
 from modpla.chip.network import Network
@@ -13,7 +14,11 @@ from modpla.layout.process import Process
 from modpla.layout.process.catalogue import DEFAULT_PROCESS
 from modpla.tools.output import remove_written, sha256
 
+if TYPE_CHECKING:
+    from modpla.sim.specification import Specification
+
 NETWORK = "network.json"  # not NAME.json, since a network may be called "report"
+TILE_NETWORK = f"src/{NETWORK}"
 REPORT = "report.json"
 PAGE = "report.html"
 LAYOUT_PICTURE = "layout.png"
@@ -30,11 +35,32 @@ class BuildFolder:
     process: Process = DEFAULT_PROCESS
 
     @classmethod
-    def open(cls, path: str | Path) -> Self:
+    def open(cls, path: str | Path) -> "BuildFolder":
+        """A macro's folder, or a tile's."""
         folder = Path(path)
+        if (folder / TILE_NETWORK).is_file():
+            from modpla.tools.tinytapeout.project import TileFolder
+
+            return TileFolder.open(folder)
         if not (folder / NETWORK).exists():
             raise InputError(f"{path}: not a folder that `modpla build` wrote: it has no {NETWORK}")
         return cls(folder, load_network(folder / NETWORK))
+
+    def specification(self) -> "Specification":
+        from modpla.sim.specification import MacroSpecification
+
+        return MacroSpecification(self.network)
+
+    def own_checks(self) -> dict[str, Callable[[], list[str]]]:
+        """Those that only this kind of folder has."""
+        return {}
+
+    def relative(self, file: Path) -> str:
+        return file.relative_to(self.path).as_posix()
+
+    @property
+    def network_file(self) -> Path:
+        return self.path / NETWORK
 
     def view(self, suffix: str) -> Path:
         return self.path / f"{self.network.name}{suffix}"

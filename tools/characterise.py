@@ -20,7 +20,18 @@ from modpla.layout.process import Process
 from modpla.layout.process.catalogue import DEFAULT_PROCESS, PROCESSES
 from modpla.layout.process.corners import Corner
 from modpla.layout.timing import table
-from modpla.layout.timing.stages import EVALUATE, KEEPER, LITERAL, OUTPUT, Shape, read_stages
+from modpla.layout.timing.limits import squares
+from modpla.layout.timing.stages import (
+    DATA,
+    EVALUATE,
+    KEEPER,
+    LITERAL,
+    OPEN,
+    OUTPUT,
+    SHUT,
+    Shape,
+    read_stages,
+)
 from modpla.layout.timing.table import FALL, LOADS, RISE, SLEWS
 from modpla.layout.verify.transistors import flatten
 from modpla.sim.spice.ngspice import Drive
@@ -70,7 +81,10 @@ def characterise_shapes(process: Process, shapes: Sequence[Shape]) -> dict[str, 
 
 
 def characterise_strip(process: Process, shape: Shape) -> dict[str, Any]:
-    """The currents, in µA, that decide whether a strip discharges and whether it holds."""
+    """The currents, in µA, that decide whether a strip discharges and whether it holds.
+
+    The first two are for one square of channel, so that they apply to other sizes.
+    """
     down = [t for t in shape.transistors if not t.is_pmos]
     keeper = [t for t in shape.transistors if t.gate == KEEPER]
 
@@ -88,14 +102,15 @@ def characterise_strip(process: Process, shape: Shape) -> dict[str, Any]:
     )
     holding, *leaking = currents(process.corners.leaky, 0.8, table.GATE_VOLTS)
     return {
-        "keeper_ratio": _rounded(pulling / keeping),
+        "pull_current": _rounded(pulling * squares(down)),
+        "keeper_current": _rounded(keeping * squares(keeper)),
         "hold_current": _rounded(holding),
         "literal_current": _rounded(leaking),
     }
 
 
 def characterise_transistors(process: Process) -> dict[str, Any]:
-    """Capacitance from the charge that an inverter's pins take, and the resistance of its NMOS."""
+    """Capacitance from the charge that an inverter's pins take, and the resistances."""
     _, _, width, length = process.devices
     inverter = [
         Transistor(is_pmos, OUTPUT, "a", supply, width, length)
@@ -110,13 +125,17 @@ def characterise_transistors(process: Process) -> dict[str, Any]:
         gate, junction = (waves.charge(nets[name], 0, 2) / corner.volts for name in drives)
         gates.append(gate / microns / (length / 1000))
         junctions.append(junction / microns)
-    volts = 0.3
-    drives = {"y0": Drive(volts / process.corners.leaky.volts)}
-    waves, nets = run_samples(
-        process, [Sample(inverter, {"a": POWER})], drives, process.corners.leaky, 1.0
-    )
-    ohms = 1e6 * volts / waves.currents[nets["y0"]][-1]
-    return {"gate": _rounded(gates), "junction": _rounded(junctions), "low_ohms": _rounded(ohms)}
+    volts, leaky = 0.3, process.corners.leaky
+    drives = {"y0": Drive(volts / leaky.volts), "y1": Drive(1 - volts / leaky.volts)}
+    samples = [Sample(inverter, {"a": supply}) for supply in (POWER, GROUND)]
+    waves, nets = run_samples(process, samples, drives, leaky, 1.0)
+    low, high = (_rounded(1e6 * volts / abs(waves.currents[nets[y]][-1])) for y in drives)
+    return {
+        "gate": _rounded(gates),
+        "junction": _rounded(junctions),
+        "low_ohms": low,
+        "high_ohms": high,
+    }
 
 
 def _drive(process: Process, shape: Shape) -> float:
@@ -130,6 +149,10 @@ def _trials(shape: Shape, edge: int) -> Iterator[Trial]:
         yield Trial(shape, EVALUATE, edge, f"x{edge}1")
         if edge == FALL:
             yield Trial(shape, LITERAL, edge, "10x")
+        return
+    if shape.is_latch:  # until its clock comes, the feedback holds the node at the other level
+        yield Trial(shape, DATA, edge, f"x1{edge}0")
+        yield Trial(shape, OPEN, edge, "1x00") if edge == FALL else Trial(shape, SHUT, edge, "011x")
         return
     for letter in shape.inputs:
         for sides in product(*("x" if other == letter else "01" for other in shape.inputs)):

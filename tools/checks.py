@@ -1,25 +1,26 @@
 """The built-in checks. They read a build's files from disk, also while it is being built."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 from modpla.chip.circuit import Circuit
 from modpla.chip.errors import InputError, MissingProgramError
 from modpla.chip.network import Network
-from modpla.chip.synthesis import synthesise
 from modpla.chip.vector_file import Vectors
+from modpla.layout.timing.analysis import check_stated_clock
+from modpla.layout.timing.clocking import check_holds
 from modpla.layout.timing.graph import TimingGraph
-from modpla.layout.timing.limits import check_limits
+from modpla.layout.timing.limits import check_keepers, check_limits
 from modpla.layout.verify.artwork import Artwork
 from modpla.layout.verify.drc import check_rules
 from modpla.layout.verify.extract import Extracted, extract
 from modpla.layout.verify.lvs import compare
-from modpla.sim.bench import Bench, macro_bench
+from modpla.sim.bench import Bench
 from modpla.sim.hdl_checks import check_cosimulation, check_verilog
 from modpla.sim.myhdl_bench import Moment, trace
-from modpla.sim.proof import prove
+from modpla.sim.specification import Specification
 from modpla.sim.switch import SwitchError, play_on_switches
 from modpla.sim.vectors import directed_vectors
 from modpla.tools.build_folder import BuildFolder
@@ -32,15 +33,20 @@ class Evidence:
     """What the checks look at. Each part is read or worked out once, when first needed."""
 
     files: BuildFolder
-    built_circuit: Circuit | None = None  # no file holds it, so only a build can give it
+    built_circuit: Circuit | None = None  # spares a build from making it again
+    stated_timing: Mapping[str, Any] | None = None  # from the report, once there is one
 
     @property
     def network(self) -> Network:
         return self.files.network
 
     @cached_property
+    def specification(self) -> Specification:
+        return self.files.specification()
+
+    @property
     def circuit(self) -> Circuit:
-        return self.built_circuit or synthesise(self.network)
+        return self.built_circuit or self.specification.circuit
 
     @cached_property
     def vectors(self) -> Vectors:
@@ -48,7 +54,7 @@ class Evidence:
 
     @cached_property
     def bench(self) -> Bench:
-        return macro_bench(self.network, self.vectors)
+        return self.specification.bench(self.vectors)
 
     @cached_property
     def trace(self) -> list[Moment]:
@@ -72,14 +78,18 @@ class Check(NamedTuple):
     find_faults: Callable[[Evidence], Sequence[object]]
 
     def judge(self, evidence: Evidence) -> Verdict:
-        try:
-            return verdict_on(self.find_faults(evidence))
-        except MissingProgramError as error:
-            return Verdict(Status.NOT_RUN, (str(error),))
-        except (InputError, SwitchError) as error:
-            return verdict_on([error])
-        except FileNotFoundError as error:
-            return verdict_on([f"{error.filename} is missing"])
+        return _judge(partial(self.find_faults, evidence))
+
+
+def _judge(find_faults: Callable[[], Sequence[object]]) -> Verdict:
+    try:
+        return verdict_on(find_faults())
+    except MissingProgramError as error:
+        return Verdict(Status.NOT_RUN, (str(error),))
+    except (InputError, SwitchError) as error:
+        return verdict_on([error])
+    except FileNotFoundError as error:
+        return verdict_on([f"{error.filename} is missing"])
 
 
 CHECKS = {
@@ -93,7 +103,7 @@ CHECKS = {
     ),
     "proof": Check(
         "The extracted transistors compute the network for all inputs.",
-        lambda e: prove(e.network, e.extracted),
+        lambda e: e.specification.prove(e.extracted),
     ),
     "layout": Check(
         "A switch-level simulation of the extracted transistors equals the reference.",
@@ -103,7 +113,11 @@ CHECKS = {
     ),
     "electrical": Check(
         "Keepers, crosstalk and edge rates are within the limits that the margins rest on.",
-        lambda e: check_limits(e.graph),
+        lambda e: check_keepers(e.extracted) or check_limits(e.graph),
+    ),
+    "timing": Check(
+        "At each corner, data holds until its storage has closed, and sets up at the stated clock.",
+        lambda e: [*check_holds(e.graph), *check_stated_clock(e.graph, e.stated_timing)],
     ),
     "myhdl": Check(
         "The MyHDL model of the circuit equals the reference.",
@@ -122,8 +136,9 @@ UNCHECKED = dict.fromkeys(CHECKS, Verdict(Status.NOT_RUN))
 
 
 def run_checks(evidence: Evidence, progress: Progress = silent) -> dict[str, Verdict]:
+    checks = {name: partial(check.find_faults, evidence) for name, check in CHECKS.items()}
     verdicts = {}
-    for name, check in CHECKS.items():
+    for name, find_faults in (checks | evidence.files.own_checks()).items():
         progress(f"checking: {name}")
-        verdicts[name] = check.judge(evidence)
+        verdicts[name] = _judge(find_faults)
     return verdicts

@@ -68,10 +68,11 @@ def build(
 
 
 def check(folder: str | Path, progress: Progress = silent) -> Build:
-    """Judge a build's files as they now are on disk. Nothing is written."""
+    """Judge a build's or a tile's files as they now are on disk. Nothing is written."""
     files = BuildFolder.open(folder)
     report = read_report(files)
-    verdicts = {"files": check_hashes(report, files), **run_checks(Evidence(files), progress)}
+    evidence = Evidence(files, stated_timing=report.get("timing"))
+    verdicts = {"files": check_hashes(report, files), **run_checks(evidence, progress)}
     return Build(files, report, verdicts)
 
 

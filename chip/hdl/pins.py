@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from modpla.chip.circuit import CLOCK
 from modpla.chip.hdl.image import Image
 from modpla.chip.hdl.kernel import Wire, bit, bus
 from modpla.chip.hdl.verilog import to_verilog
@@ -25,7 +26,7 @@ class Pins:
 
     def signals(self) -> dict[str, Wire]:
         widths = {**self.inputs, **self.outputs}
-        return {"clk": bit()} | {name: bus(width) for name, width in widths.items()}
+        return {CLOCK: bit()} | {name: bus(width) for name, width in widths.items()}
 
 
 @dataclass(frozen=True)

@@ -42,18 +42,18 @@ class Pinout:
     def of(cls, circuit: Circuit) -> Self:
         read = {signal for row in circuit.rows for signal in row.inputs}
         used = {index for index, signal in enumerate(circuit.port("x").signals) if signal in read}
-        width = len(circuit.y)
+        input_count, width = (len(circuit.port(name).signals) for name in "xy")
         for count, what in ((len(used), "inputs in use"), (width, "output bits")):
             if count > MOST_BITS:
                 raise InputError(f"a tile takes at most {MOST_BITS} {what}, not {count}")
         free_pins = len(INPUT_PINS) - max(0, width - BYTE)
         is_loaded = width > 2 * BYTE or len(used) > free_pins
         # Inputs keep their own numbers unless closing up the unused ones is what makes them fit.
-        if circuit.input_count <= (MOST_BITS if is_loaded else free_pins):
-            slots = tuple(i if i in used else None for i in range(circuit.input_count))
+        if input_count <= (MOST_BITS if is_loaded else free_pins):
+            slots = tuple(i if i in used else None for i in range(input_count))
         else:
             slots = tuple(sorted(used))
-        return cls(slots, circuit.input_count, width, is_loaded)
+        return cls(slots, input_count, width, is_loaded)
 
     @property
     def slot_of(self) -> dict[int, int]:

@@ -12,6 +12,8 @@ class Library:
     inverters: Mapping[int, Cell]  # by drive, weakest first
     strips: Mapping[int, Cell]  # by the number of literals
     ties: Mapping[bool, Cell]  # by level
+    latch: Cell  # takes its data, a clock that opens it, and that clock's complement
+    register: Cell  # takes its data, a clock whose rising edge counts, and its complement
 
     @property
     def longest_strip(self) -> int:
@@ -20,4 +22,5 @@ class Library:
     def __iter__(self) -> Iterator[Cell]:
         """Every cell that a macro can hold, once."""
         roles = (self.gates, self.inverters, self.ties, self.strips)
-        return iter(dict.fromkeys(cell for role in roles for cell in role.values()))
+        cells = (cell for role in roles for cell in role.values())
+        return iter(dict.fromkeys([*cells, self.latch, self.register]))

@@ -1,60 +1,161 @@
 """Maps a circuit to leaf cells."""
 
-from modpla.chip.circuit import HIGH, LOW, Circuit, Region
+from collections import Counter
+from functools import cache
+
+from modpla.chip import gates
+from modpla.chip.circuit import CLOCK, HIGH, LOW, Circuit, Region, Register
 from modpla.chip.network import Literal
+from modpla.layout.cells import Cell
+from modpla.layout.mapping.hold import with_hold_delays
 from modpla.layout.mapping.plane import plan_strips
 from modpla.layout.netlist import Instance, Netlist
 from modpla.layout.process import Process
 
-CLOCK = "clk"
+MOST_STORED_READERS = 3  # past this, gates read a stored bit through a buffer
 
 
 def map_circuit(circuit: Circuit, process: Process, longest_strip: int | None = None) -> Netlist:
-    """The circuit's gates come first, in order. A line has one inverter, whatever its load."""
-    library = process.library
-    inputs = tuple(f"x[{i}]" for i in range(circuit.input_count))
-    outputs = tuple(f"y[{j}]" for j in range(len(circuit.y)))
-    port_of = dict(zip(reversed(circuit.y), reversed(outputs), strict=True))
-    complements: dict[str, str] = {}
+    """The circuit's gates come first, in order. A line has one driver, whatever its load."""
+    mapper = _Mapper(with_hold_delays(circuit), process)
+    mapper.map_gates()
+    swaps = mapper.map_plane(longest_strip or process.library.longest_strip)
+    mapper.map_storage()
+    mapper.map_outputs()
+    return Netlist(
+        circuit.name,
+        (*(pin for port in circuit.inputs for pin in port.pins), CLOCK),
+        tuple(pin for port in circuit.outputs for pin in port.pins),
+        mapper.finish(),
+        (*circuit.swaps, *swaps),
+        tuple(mapper.delicate),
+        process=process,
+    )
 
-    def net(signal: int) -> str:
-        return port_of.get(signal, f"n{signal}")
 
-    def complement(line: str) -> str:
-        return complements.setdefault(line, f"not{len(complements)}")
+class _Mapper:
+    def __init__(self, circuit: Circuit, process: Process) -> None:
+        self.circuit, self.library = circuit, process.library
+        self.instances: list[Instance] = []
+        self.delicate: list[str] = []
+        self._helpers: list[Instance] = []  # ties, clock gates, and inverters that are no drivers
+        self._complements: dict[str, str] = {}
+        self._stored = {element.output: element.region for element in circuit.storage}
+        self._readers = Counter(
+            signal for element in (*circuit.gates, *circuit.storage) for signal in element.inputs
+        )
+        self._inverses = {g.inputs[0]: g.outputs[0] for g in circuit.gates if g.kind is gates.INV}
+        self._names: dict[int, str] = {}
+        for port in (*circuit.inputs, *circuit.outputs):
+            for signal, pin in zip(port.signals, port.pins, strict=True):
+                if signal > HIGH and signal not in self._stored:
+                    self._names.setdefault(signal, pin)
+        self._helper = cache(self._new_helper)
 
-    def against(source: Literal | int) -> str:
+    def map_gates(self) -> None:
+        for kind, inputs, outputs, region in self.circuit.gates:
+            read = self._net if kind is gates.INV else self._shielded
+            nets = (*map(read, inputs), *map(self._net, outputs))
+            self.instances.append(Instance(self.library.gates[kind.name], nets, region))
+
+    def map_plane(self, longest_strip: int) -> list[tuple[tuple[int, int], ...]]:
+        """Returns the groups of pins among which the literals of a split term may be swapped."""
+        swaps = []
+        for strips in plan_strips(self.circuit, longest_strip, self.library.longest_strip):
+            if len(strips) > 1:
+                numbered = enumerate(strips, len(self.instances))
+                swaps.append(tuple((i, pin) for i, s in numbered for pin in range(s.own_inputs)))
+            for inputs, miss, _ in strips:
+                nets = (*map(self._against, inputs), self._complement(CLOCK), self._net(miss))
+                self.instances.append(
+                    Instance(self.library.strips[len(inputs)], nets, Region.PLANE)
+                )
+        return swaps
+
+    def map_storage(self) -> None:
+        library = self.library
+        for element in self.circuit.storage:
+            region, enable = element.region, self._shielded(element.enable)
+            if isinstance(element, Register):
+                if element.enable != HIGH:  # the clock's gate needs it all through the high phase
+                    clocks = self._clocks(0, self._net(HIGH), region)
+                    enable = self._helper(library.latch, (enable, *clocks), region)
+                    self.delicate.append(enable)
+                cell, clocks = library.register, self._clocks(1, enable, region)
+            else:
+                cell, clocks = library.latch, self._clocks(element.level, enable, region)
+            nets = (self._net(element.data), *clocks, self._net(element.output))
+            self.instances.append(Instance(cell, nets, region))
+            self.delicate.append(nets[-1])
+
+    def map_outputs(self) -> None:
+        for port in self.circuit.outputs:
+            for signal, pin in zip(port.signals, port.pins, strict=True):
+                if signal in (LOW, HIGH):
+                    tie = self.library.ties[signal == HIGH]
+                    self.instances.append(Instance(tie, (pin,), Region.READOUT))
+                elif pin != self._net(signal):
+                    nets = (self._against(Literal(signal)), pin)
+                    self.instances.append(Instance(self.library.inverters[1], nets, Region.READOUT))
+
+    def finish(self) -> tuple[Instance, ...]:
+        read = {net for instance in (*self.instances, *self._helpers) for net in instance.nets}
+        ties = [
+            Instance(self.library.ties[signal == HIGH], (self._net(signal),), Region.READOUT)
+            for signal in (LOW, HIGH)
+            if self._net(signal) in read
+        ]
+        inverter = self.library.inverters[1]
+        drivers = [Instance(inverter, pair, Region.DRIVERS) for pair in self._complements.items()]
+        return *self.instances, *self._helpers, *ties, *drivers
+
+    def _net(self, signal: int) -> str:
+        return self._names.get(signal, f"n{signal}")
+
+    def _complement(self, line: str) -> str:
+        """The output of a driver, which laying out will size and site for its loads."""
+        return self._complements.setdefault(line, f"not{len(self._complements)}")
+
+    def _new_helper(self, cell: Cell, inputs: tuple[str, ...], region: Region) -> str:
+        output = f"helper{len(self._helpers)}"
+        self._helpers.append(Instance(cell, (*inputs, output), region))
+        return output
+
+    def _inverse(self, stored: int) -> str:
+        """From an inverter beside the storage, which keeps crosstalk on long wires away from it."""
+        if stored in self._inverses:
+            return self._net(self._inverses[stored])
+        return self._helper(self.library.inverters[1], (self._net(stored),), self._stored[stored])
+
+    def _shielded(self, signal: int) -> str:
+        if signal in self._stored and self._readers[signal] > MOST_STORED_READERS:
+            return self._complement(self._inverse(signal))
+        return self._net(signal)
+
+    def _against(self, source: Literal | int) -> str:
         """The net that is high when this input spoils a term."""
         if isinstance(source, int):
-            return net(source)
-        line = inputs[source.input - circuit.inputs[0].signals[0]]
-        return line if source.inverted else complement(line)
+            return self._net(source)
+        if source.input in self._stored:
+            inverse = self._inverse(source.input)
+            return self._complement(inverse) if source.inverted else inverse
+        line = self._net(source.input)
+        return line if source.inverted else self._complement(line)
 
-    instances = [
-        Instance(library.gates[kind.name], tuple(map(net, (*ins, *outs))), region)
-        for kind, ins, outs, region in circuit.gates
-    ]
-    swaps: list[tuple[tuple[int, int], ...]] = [*circuit.swaps]
-    for strips in plan_strips(
-        circuit, longest_strip or library.longest_strip, library.longest_strip
-    ):
-        if len(strips) > 1:
-            numbered = enumerate(strips, len(instances))
-            swaps.append(
-                tuple((i, pin) for i, strip in numbered for pin in range(strip.own_inputs))
-            )
-        for strip in strips:
-            nets = (*map(against, strip.inputs), complement(CLOCK), net(strip.miss))
-            instances.append(Instance(library.strips[len(strip.inputs)], nets, Region.PLANE))
-    for port, signal in zip(outputs, circuit.y, strict=True):
-        if signal in (LOW, HIGH):
-            instances.append(Instance(library.ties[signal == HIGH], (port,), Region.READOUT))
-        elif port != net(signal):
-            nets = (complement(net(signal)), port)
-            instances.append(Instance(library.inverters[1], nets, Region.READOUT))
-    instances += [
-        Instance(library.inverters[1], pair, Region.DRIVERS) for pair in complements.items()
-    ]
-    return Netlist(
-        circuit.name, (*inputs, CLOCK), outputs, tuple(instances), tuple(swaps), process=process
-    )
+    def _clocks(self, level: int, enable: str, region: Region) -> tuple[str, str]:
+        """A net that is high while the clock is at `level` and `enable` is 1, and its complement.
+
+        Every pair comes through one gate and has its own drivers, which keeps the skew small.
+        """
+        inverter = self.library.inverters[1]
+        if enable == self._net(HIGH):
+            if level == 0:
+                high, low = self._clocks(1, enable, region)
+                return low, high
+            gated = self._helper(inverter, (CLOCK,), self.circuit.storage[0].region)
+            inverse = self._helper(inverter, (gated,), self.circuit.storage[0].region)
+        else:
+            clock = CLOCK if level else self._helper(inverter, (CLOCK,), region)
+            gated = self._helper(self.library.gates[gates.NAND2.name], (clock, enable), region)
+            inverse = self._helper(inverter, (gated,), region)
+        return self._complement(gated), self._complement(inverse)

@@ -72,8 +72,10 @@ class _Builder:
         self, net: str, source: int | None, direct: list[Sink], inverted: list[Sink], apart: float
     ) -> None:
         is_clock = any(s.pin in self.instances[s.instance].cell.clocks for s in inverted)
-        # A glitch on the enable of a tile's latch would flip it.
-        is_enable = any(self.instances[s.instance].region == Region.LOADER for s in inverted)
+        # A glitch on the clock of a latch would flip it.
+        is_enable = is_clock and any(
+            self.instances[s.instance].region != Region.PLANE for s in inverted
+        )
         per_finger = ENABLE_LOAD if is_enable else CLOCK_LOAD if is_clock else LINE_LOAD
         groups = self._islands(inverted, apart) if direct and not is_clock else [inverted]
         for group in groups:

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from modpla.chip.circuit import CLOCK
 from modpla.chip.compiled import compiled
 from modpla.layout.process.corners import Corner
-from modpla.layout.timing.graph import CLOCK, Floats, Phase, TimingGraph, at_slew
+from modpla.layout.timing.graph import Floats, Phase, TimingGraph, at_slew
 from modpla.layout.timing.stages import Stage
 
 HALF_CYCLE = 1e6  # ns: long enough for anything
@@ -34,19 +35,23 @@ class Logic(NamedTuple):
 
 
 class Activity:
-    """An event-driven model of a macro."""
+    """An event-driven model of a macro. Stored bits count as inputs, which change as `x` does."""
 
     def __init__(self, graph: TimingGraph, corner: Corner) -> None:
-        self.x = np.array(graph.extracted.bus("x"), np.int64)
+        pins = sorted(graph.inputs.keys() - {CLOCK}, key=lambda pin: (len(pin), pin))  # by index
+        stored = [latch.selector.output for latch in graph.latches]
+        self.x = np.array([*map(graph.inputs.get, pins), *stored], np.int64)
         self._clock, self._y = graph.inputs[CLOCK], np.array([*graph.outputs.values()], np.int64)
         curves = graph.curves(corner)
         slews = graph.arrivals(Phase.EVALUATE, curves).slew
-        masks = [_masks(stage) for stage in graph.stages]
+        stages = [number for number, stage in enumerate(graph.stages) if not stage.shape.is_latch]
+        arcs = np.flatnonzero(np.isin(graph.stage_of, stages))
+        masks = [_masks(graph.stages[number]) for number in stages]
         self._logic = Logic(
-            graph.stage_of.searchsorted(np.arange(len(graph.stages) + 1)),
-            graph.source,
-            graph.target,
-            _arc_delays(curves, slews[graph.source]),
+            graph.stage_of[arcs].searchsorted([*stages, len(graph.stages)]),
+            graph.source[arcs],
+            graph.target[arcs],
+            _arc_delays(curves[arcs], slews[graph.source[arcs]]),
             np.cumsum([0, *map(len, masks)]),
             np.array([mask for stage in masks for mask in stage], np.int64),
         )
@@ -60,7 +65,7 @@ class Activity:
         return self._run(self._logic, vectors)
 
     def slow_vector(self, seed: int = 0, scatter: float = 0) -> NDArray[np.uint8]:
-        """An input that settles late, bred from random ones by flipping bits.
+        """An input that settles late, found by a genetic algorithm.
 
         Each arc's delay is first changed at random, by up to the share `scatter`.
         """

@@ -1,19 +1,24 @@
 """The electrical limits that a strip's margins and the timing tables rest on."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
+from modpla.chip.circuit import CLOCK
+from modpla.layout.cells import Transistor
 from modpla.layout.timing.graph import NEVER, Floats, Phase, TimingGraph
-from modpla.layout.timing.stages import Stage
-from modpla.layout.timing.table import FALL, GATE_VOLTS, RAMP_PER_SLEW, RISE
+from modpla.layout.timing.stages import KEEPER, OPEN, SHUT, Stage, read_stages
+from modpla.layout.timing.table import FALL, GATE_VOLTS, RAMP_PER_SLEW, RISE, load_table
+from modpla.layout.verify.transistors import Extracted
 
 KEEPER_RATIO = 1.5  # the least current of one literal, over the keeper's
 NOISE_CURRENT = 1.0  # the most current that crosstalk draws through literals, over the keeper's
 NODE_COUPLING = 0.25  # the most of a dynamic node's capacitance that may go to falling nets
-LATCH_NOISE = 0.6  # volts, the most that crosstalk lifts a closed latch's enable or its low side
+# Volts by which crosstalk may pull down a high net, and lift a low one: a latch's own two nets,
+# and the clock that keeps its data out. Tests hold them against ngspice.
+STORED_NOISE, CLOCK_NOISE = {FALL: 0.9, RISE: 0.6}, {FALL: 1.25, RISE: 0.7}
 SLOWEST_EDGE = 15.0  # ns at the slow corner
 PORT_OHMS = 2500.0  # of whatever holds an input pin: the smallest standard cells, when hot
 
@@ -24,19 +29,48 @@ def check_limits(graph: TimingGraph) -> list[str]:
     return [*_strip_faults(crosstalk), *_latch_faults(crosstalk), *_slow_edges(graph)]
 
 
+def check_keepers(extracted: Extracted) -> list[str]:
+    """Each strip whose keeper is too strong for its literals, by their sizes in the layout."""
+    currents = next(iter(load_table(extracted.process)["strips"].values()))
+    faults = []
+    for strip in (stage for stage in read_stages(extracted) if stage.shape.is_strip):
+        devices = strip.shape.transistors
+        pulling = currents["pull_current"] / squares(t for t in devices if not t.is_pmos)
+        keeping = currents["keeper_current"] / squares(t for t in devices if t.gate == KEEPER)
+        if pulling < KEEPER_RATIO * keeping:
+            faults.append(
+                f"the strip with {extracted.describe(strip.transistors[0])}: a literal is "
+                f"{pulling / keeping:.2f} times as strong as its keeper, under {KEEPER_RATIO:g}"
+            )
+    return faults
+
+
+def squares(in_series: Iterable[Transistor]) -> float:
+    return sum(transistor.length / transistor.width for transistor in in_series)
+
+
 class Crosstalk:
     """What the nets that switch during evaluation do to each strip, if all switch at once."""
 
     def __init__(self, graph: TimingGraph) -> None:
         self.graph = graph
+        curves = graph.curves(graph.corners.typical)
         self.switches = (
-            graph.arrivals(Phase.EVALUATE, graph.curves(graph.corners.typical)).time > NEVER
+            graph.arrivals(Phase.EVALUATE, curves, ports=_free_inputs(graph)).time > NEVER
         )
         # The fastest that each net rises and falls.
         self.slews = np.full(self.switches.shape, np.inf)
-        np.minimum.at(self.slews, graph.target, graph.curves(graph.corners.typical)[:, :, 1, 0])
+        np.minimum.at(self.slews, graph.target, curves[:, :, 1, 0])
         self.slews[list(graph.inputs.values())] = 0.05
         self._capacitance = graph.loads(graph.corners.fast, 0) + graph.junctions(graph.corners.fast)
+        # A latch's two clocks move together, so neither finds the other at rest.
+        clocks = {frozenset(map(latch.net, (OPEN, SHUT))) for latch, _ in graph.latches}
+        pairs = graph.parasitics.pairs
+        among_clocks = np.flatnonzero(np.isin(pairs, [*graph.clocks]).all(axis=1))
+        self._is_clock_pair = np.zeros(len(pairs), bool)
+        self._is_clock_pair[among_clocks] = [
+            frozenset(p) in clocks for p in pairs[among_clocks].tolist()
+        ]
 
     def noise_currents(self) -> Floats:
         """For each strip, what its literals draw while off, over what its keeper holds."""
@@ -56,21 +90,30 @@ class Crosstalk:
         falling = parasitics.coupling[:, None] * self.switches[parasitics.pairs[:, ::-1], FALL]
         return parasitics.sum_by_net(falling)[nodes] / self._capacitance[nodes]
 
-    def glitches(self, rises: NDArray[np.bool_]) -> Floats:
-        """The peak, in volts, on each net that is held low while these of its neighbours rise."""
+    def glitches(self, moves: NDArray[np.bool_], edge: int = RISE) -> Floats:
+        """The peak, in volts, on each net at rest while these of its neighbours make an edge."""
         graph, parasitics = self.graph, self.graph.parasitics
         ohms = np.full(len(self._capacitance), PORT_OHMS)
-        stored = {stage.output for latch in graph.latches for stage in latch}
+        each = graph.table["low_ohms" if edge == RISE else "high_ohms"]
         for stage in graph.stages:
-            # A closed latch is held by the single transistor that its other side drives.
-            stack = 1 if stage.output in stored else max(map(len, stage.shape.pull_downs))
-            ohms[stage.output] = graph.table["low_ohms"] * stack / graph.entry(stage)["drive"]
+            paths = stage.shape.pull_downs if edge == RISE else stage.shape.pull_ups
+            ohms[stage.output] = each * max(map(len, paths)) / graph.entry(stage)["drive"]
         recovery = (ohms + parasitics.ohms / 2) * self._capacitance * 1e-6
         victim, aggressor = parasitics.pairs, parasitics.pairs[:, ::-1]
         # A ramp through a capacitor into an RC load.
-        ramp = RAMP_PER_SLEW * self.slews[aggressor, RISE] / recovery[victim]
+        ramp = RAMP_PER_SLEW * self.slews[aggressor, edge] / recovery[victim]
         share = parasitics.coupling[:, None] / self._capacitance[victim] * -np.expm1(-ramp) / ramp
-        return graph.corners.leaky.volts * parasitics.sum_by_net(share * rises[aggressor])
+        counts = moves[aggressor] & ~self._is_clock_pair[:, None]
+        return graph.corners.leaky.volts * parasitics.sum_by_net(share * counts)
+
+
+def _free_inputs(graph: TimingGraph) -> list[str]:
+    """Those that may change during evaluation, since only latches join them to any literal."""
+    held = {net for strip in graph.strips for net in strip.literals}
+    for stage in reversed(graph.stages):
+        if stage.output in held and not stage.shape.is_latch:
+            held.update(stage.inputs)
+    return [port for port, net in graph.inputs.items() if net not in held and port != CLOCK]
 
 
 def _strip_faults(crosstalk: Crosstalk) -> Iterator[str]:
@@ -79,13 +122,9 @@ def _strip_faults(crosstalk: Crosstalk) -> Iterator[str]:
     for strip, noise, coupling in zip(
         graph.strips, crosstalk.noise_currents(), crosstalk.node_couplings(), strict=True
     ):
-        ratio = graph.entry(strip, "strips")["keeper_ratio"]
         faults = {
             "its keeper is not driven by its own inverter": not _is_kept(graph, strip),
             "its dynamic node drives more than one gate": readers[strip.output] > 1,
-            f"a literal is {ratio:g} times as strong as its keeper, under {KEEPER_RATIO:g}": (
-                ratio < KEEPER_RATIO
-            ),
             f"crosstalk on its literals draws {noise:.1f} times what its keeper holds": (
                 noise > NOISE_CURRENT
             ),
@@ -99,20 +138,25 @@ def _strip_faults(crosstalk: Crosstalk) -> Iterator[str]:
 
 
 def _is_kept(graph: TimingGraph, strip: Stage) -> bool:
-    inverter = graph.driver.get(strip.inputs[1])
+    inverter = graph.driver.get(strip.feedback)
     return inverter is not None and inverter.inputs == (strip.output,)
 
 
 def _latch_faults(crosstalk: Crosstalk) -> Iterator[str]:
     """A latch must hold while others are written, so every driven net counts against it."""
-    graph, peaks = crosstalk.graph, crosstalk.glitches(np.isfinite(crosstalk.slews[:, RISE]))
-    for first, second in graph.latches:
-        enable = {*first.inputs} & {*second.inputs}
-        if (peak := peaks[[first.output, second.output, *enable]].max()) > LATCH_NOISE:
-            yield (
-                f"the latch with {graph.extracted.describe(first.transistors[0])}: crosstalk "
-                f"lifts a low net to {peak:.2f} V, over {LATCH_NOISE:g}"
-            )
+    graph = crosstalk.graph
+    for edge in (FALL, RISE) if graph.latches else ():
+        peaks = crosstalk.glitches(np.isfinite(crosstalk.slews[:, edge]), edge)
+        for latch, _ in graph.latches:
+            for what, peak, limit in (
+                ("stored bit", max(peaks[[latch.output, latch.feedback]]), STORED_NOISE[edge]),
+                ("clock", peaks[latch.net(OPEN if edge == RISE else SHUT)], CLOCK_NOISE[edge]),
+            ):
+                if peak > limit:
+                    yield (
+                        f"the latch with {graph.extracted.describe(latch.transistors[0])}: "
+                        f"crosstalk moves its {what} by {peak:.2f} V, over {limit:g}"
+                    )
 
 
 def _slow_edges(graph: TimingGraph) -> Iterator[str]:

@@ -4,7 +4,7 @@ Timing is by stage and not by cell, because an adder's carry drives both a wire 
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import permutations
 from string import ascii_lowercase
@@ -14,12 +14,14 @@ import numpy as np
 
 from modpla.chip.errors import InputError
 from modpla.layout.cells import GROUND, POWER, Transistor
-from modpla.layout.verify.transistors import Extracted, find_stages
+from modpla.layout.verify.latches import cut_at_latches
+from modpla.layout.verify.transistors import Extracted
 
 OUTPUT = "y"
 MOST_INPUTS = 5
 # A strip of any length has one shape, with these inputs. Its literals come last, and repeat.
 STRIP_INPUTS = EVALUATE, KEEPER, LITERAL = "abc"
+LATCH_INPUTS = DATA, OPEN, FEEDBACK, SHUT = "abcd"  # of its selector
 
 Path = tuple[Transistor, ...]
 
@@ -36,7 +38,9 @@ class Shape:
     inputs: str = field(compare=False)
     transistors: tuple[Transistor, ...] = field(compare=False)
     pull_downs: tuple[str, ...] = field(compare=False)  # the inputs along each path to ground
+    pull_ups: tuple[str, ...] = field(compare=False)
     is_strip: bool = field(compare=False)
+    is_latch: bool = field(compare=False, default=False)
 
 
 class Stage(NamedTuple):
@@ -50,10 +54,22 @@ class Stage(NamedTuple):
     def literals(self) -> tuple[int, ...]:
         return self.inputs[2:] if self.shape.is_strip else ()
 
+    @property
+    def feedback(self) -> int:
+        """The output of the inverter that holds a strip's or a latch's node."""
+        return self.net(KEEPER if self.shape.is_strip else FEEDBACK)
+
+    def net(self, letter: str) -> int:
+        return self.inputs[self.shape.inputs.index(letter)]
+
 
 def read_stages(extracted: Extracted) -> list[Stage]:
-    """Every stage that can switch. Each follows its drivers, apart from keepers and latches."""
-    groups = find_stages(extracted)
+    """Every stage that can switch, after its drivers, but for feedback and latched data."""
+    groups, latches = cut_at_latches(extracted)
+    latch_inputs = {
+        groups.of_net[latch.node]: (latch.data, latch.open, latch.inverse, latch.shut)
+        for latch in latches
+    }
     rails = {extracted.ports[name]: name for name in (POWER, GROUND) if name in extracted.ports}
     columns = (extracted.is_pmos, extracted.drain, extracted.gate, extracted.source)
     rows = np.column_stack([*columns, extracted.width, extracted.length]).tolist()
@@ -67,21 +83,22 @@ def read_stages(extracted: Extracted) -> list[Stage]:
             (is_pmos, *[local.setdefault(net, len(local)) for net in nets], width, length)
             for is_pmos, *nets, width, length in map(rows.__getitem__, members)
         )
+        as_latch = tuple(str(local[net]) for net in latch_inputs.get(number, ()))
         try:
-            recognised = _recognise(key, smallest)
+            recognised = _recognise(key, smallest, as_latch)
         except StageError as error:
             raise StageError(f"{extracted.describe(members[0])} {error}") from None
         if recognised:
             shape, inputs, output, inner = recognised
             net = list(local).__getitem__
             stage = Stage(shape, (*map(net, inputs),), net(output), (*map(net, inner),), members)
-            found.append((loop, not shape.is_strip, number, stage))
+            found.append((loop, not (shape.is_strip or shape.is_latch), number, stage))
     return [stage for *_, stage in sorted(found)]
 
 
 @cache
 def _recognise(
-    key: tuple, smallest: tuple[int, int]
+    key: tuple, smallest: tuple[int, int], as_latch: tuple[str, ...]
 ) -> tuple[Shape, list[int], int, list[int]] | None:
     devices = [Transistor(bool(p), str(d), str(g), str(s), *size) for p, d, g, s, *size in key]
     n_nets, p_nets = (
@@ -96,6 +113,9 @@ def _recognise(
         raise StageError("is in a stage that is neither a static gate nor a strip")
     (output,) = outputs
     inner = sorted((n_nets | p_nets) - outputs)
+    if as_latch:
+        shape = replace(_shape(devices, as_latch, output, False, smallest), is_latch=True)
+        return shape, [*map(int, as_latch)], int(output), [*map(int, inner)]
     # Only a keeper has a gate that no NMOS of its stage shares.
     is_strip = bool({*gates} - {t.gate for t in devices if not t.is_pmos})
     if is_strip:
@@ -148,8 +168,10 @@ def _shape(
     name = "/".join(
         "+".join(sorted(_spell(path, smallest) for path in paths)) for paths in (down, up)
     )
-    pull_downs = {"".join(t.gate for t in path) for path in down}
-    return Shape(name, inputs, renamed, tuple(sorted(pull_downs)), is_strip)
+    pull_downs, pull_ups = (
+        tuple(sorted({"".join(t.gate for t in path) for path in paths})) for paths in (down, up)
+    )
+    return Shape(name, inputs, renamed, pull_downs, pull_ups, is_strip)
 
 
 def _paths(devices: list[Transistor], start: str, rail: str) -> Iterator[Path]:

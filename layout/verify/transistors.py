@@ -108,8 +108,11 @@ class Stages(NamedTuple):
         return self.transistors[self.starts[stage] : self.starts[stage + 1]]
 
 
-def find_stages(extracted: Extracted) -> Stages:
-    """Groups the transistors whose channels meet on any net but a supply."""
+def find_stages(extracted: Extracted, cut: Iterable[int] = ()) -> Stages:
+    """Groups the transistors whose channels meet on any net but a supply.
+
+    The gates of the transistors in `cut` count for neither the order nor the loops.
+    """
     count, nets = len(extracted), len(extracted.nets)
     supplies = [extracted.ports[name] for name in (POWER, GROUND) if name in extracted.ports]
     ends = np.concatenate([extracted.drain, extracted.source])
@@ -121,6 +124,7 @@ def find_stages(extracted: Extracted) -> Stages:
     of_net[ends] = stage[owners]
 
     driver = of_net[extracted.gate]
+    driver[list(cut)] = -1
     driver, reader = driver[driver >= 0], stage[driver >= 0]
     loop = connected_groups(len(found), driver, reader, strong=True)
     loop = _topological_ranks(len(found), loop[driver], loop[reader])[loop]

@@ -2,21 +2,18 @@
 
 from pathlib import Path
 
-from modpla.chip.circuit import Circuit
+from modpla.chip.circuit import CLOCK, Circuit, Port
 from modpla.chip.hdl.verilog import with_power_pins
 
 
 def write_black_box(circuit: Circuit, path: Path | str) -> None:
-    module = f"""\
-module {circuit.name} (
-    x,
-    clk,
-    y
-);
-input [{circuit.input_count - 1}:0] x;
-input clk;
-output [{len(circuit.y) - 1}:0] y;
-endmodule
-"""
+    inputs = (*circuit.inputs, Port(CLOCK, (), is_bus=False))
+    names = ",\n".join(f"    {port.name}" for port in (*inputs, *circuit.outputs))
+    declarations = "".join(
+        f"{direction} {f'[{len(port.signals) - 1}:0] ' * port.is_bus}{port.name};\n"
+        for direction, ports in (("input", inputs), ("output", circuit.outputs))
+        for port in ports
+    )
+    module = f"module {circuit.name} (\n{names}\n);\n{declarations}endmodule\n"
     # The comment is for OpenSTA, and the attribute for Yosys.
     Path(path).write_text(f"/// sta-blackbox\n(* blackbox *)\n{with_power_pins(module)}", "utf-8")

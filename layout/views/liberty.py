@@ -1,28 +1,31 @@
 """The timing of a macro at one corner, for a static timing analyser.
 
 The falling clock launches `y`, and `x` must be set up before it. The rising clock takes `y` away
-again, and `x` must hold until then.
+again, and `x` must hold until then. Ports that meet storage get whatever arcs timing finds.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from textwrap import indent
 
 import numpy as np
 
+from modpla.chip.circuit import CLOCK, Port
 from modpla.layout.cells import GROUND, POWER
 from modpla.layout.macro import Macro
-from modpla.layout.timing.analysis import CLOCK_SLEWS, OUTPUT_LOADS, CornerTiming
-from modpla.layout.timing.graph import CLOCK, Floats
+from modpla.layout.timing.analysis import CLOCK_SLEWS, OUTPUT_LOADS, CornerTiming, Paths
+from modpla.layout.timing.graph import Floats
 from modpla.layout.timing.table import FALL, RISE
 
 EDGES = {"rise": RISE, "fall": FALL}
+CLOCK_EDGES = {FALL: "falling", RISE: "rising"}
 SUPPLIED = (f"related_power_pin : {POWER};", f"related_ground_pin : {GROUND};")
 
 
 def write_liberty(macro: Macro, timing: CornerTiming, path: Path | str) -> None:
     name, (_, volts, celsius) = macro.netlist.name, timing.corner
-    widths = {"x": macro.circuit.input_count, "y": len(macro.circuit.y)}
+    inputs, outputs = macro.circuit.inputs, macro.circuit.outputs
     conditions = timing.corner.name
     slews, loads = _index(1, CLOCK_SLEWS), _index(2, np.divide(OUTPUT_LOADS, 1000))
     cell = _group(
@@ -34,8 +37,8 @@ def write_liberty(macro: Macro, timing: CornerTiming, path: Path | str) -> None:
         _group(f"pg_pin ({POWER})", "pg_type : primary_power;", f"voltage_name : {POWER};"),
         _group(f"pg_pin ({GROUND})", "pg_type : primary_ground;", f"voltage_name : {GROUND};"),
         _clock_pin(timing),
-        _bus("x", "input", (_input_pin(timing, f"x[{i}]") for i in range(widths["x"]))),
-        _bus("y", "output", (_output_pin(timing, f"y[{j}]") for j in range(widths["y"]))),
+        *(_port(port, "input", partial(_input_pin, timing)) for port in inputs),
+        *(_port(port, "output", partial(_output_pin, timing)) for port in outputs),
     )
     library = _group(
         f'library ("{name}_{conditions}")',
@@ -68,7 +71,7 @@ def write_liberty(macro: Macro, timing: CornerTiming, path: Path | str) -> None:
             loads,
         ),
         _group("lu_table_template (setup)", "variable_1 : constrained_pin_transition;", slews),
-        *(_bus_type(bus, width) for bus, width in widths.items()),
+        *(_bus_type(port.name, len(port.signals)) for port in (*inputs, *outputs) if port.is_bus),
         cell,
     )
     Path(path).write_text(library + "\n", encoding="utf-8")
@@ -81,39 +84,56 @@ def _clock_pin(timing: CornerTiming) -> str:
         "clock : true;",
         f"capacitance : {timing.capacitance[CLOCK] / 1000:.5f};",
         f"min_pulse_width_high : {timing.precharge:.3f};",
-        f"min_pulse_width_low : {timing.longest_path:.3f};",
+        f"min_pulse_width_low : {max(timing.longest_path, timing.capture):.3f};",
+        *([f"min_period : {timing.cycle:.3f};"] if timing.hold_slack is not None else []),
         *SUPPLIED,
     )
 
 
-def _input_pin(timing: CornerTiming, name: str) -> str:
-    setups = [_table(f"{edge}_constraint (setup)", timing.setups) for edge in EDGES]
-    holds = [_table(f"{edge}_constraint (scalar)", 0) for edge in EDGES]
-    return _group(
-        f'pin ("{name}")',
-        f"capacitance : {timing.capacitance[name] / 1000:.5f};",
-        _arc("setup_falling", setups),
-        _arc("hold_rising", holds),
-    )
+def _input_pin(timing: CornerTiming, name: str) -> list[str]:
+    (port,) = (port for port in timing.inputs if name in port.pins)
+    arcs = [
+        _arc(
+            f"{kind}_{CLOCK_EDGES[edge]}", [_table(f"{e}_constraint ({form})", time) for e in EDGES]
+        )
+        for kind, form, times in (("setup", "setup", port.setups), ("hold", "scalar", port.holds))
+        for edge, time in times.items()
+    ]
+    return [f"capacitance : {timing.capacitance[name] / 1000:.5f};", *arcs]
 
 
-def _output_pin(timing: CornerTiming, name: str) -> str:
+def _output_pin(timing: CornerTiming, name: str) -> list[str]:
     arcs = []
-    if name in timing.delays:
-        slews = [_table(f"{e}_transition (delay)", timing.slews[name][i]) for e, i in EDGES.items()]
-        delays = [_table(f"cell_{e} (delay)", timing.delays[name][i]) for e, i in EDGES.items()]
+    if paths := timing.evaluated.get(name):
         holds = [_table(f"cell_{edge} (scalar)", timing.hold) for edge in EDGES]
-        arcs = [_arc("falling_edge", delays + slews), _arc("rising_edge", holds + slews)]
-    return _group(f'pin ("{name}")', f"max_capacitance : {OUTPUT_LOADS[-1] / 1000};", *arcs)
+        arcs += [_arc("falling_edge", _delays(paths)), _arc("rising_edge", holds + _slews(paths))]
+    if paths := timing.launched.get(name):
+        arcs.append(_arc("rising_edge", _delays(paths)))
+    for port in timing.inputs:
+        if paths := port.paths.get(name):
+            tables = ["timing_sense : non_unate;", *_delays(paths)]
+            arcs += [_arc("combinational", tables, pin) for pin in port.pins]
+    return [f"max_capacitance : {OUTPUT_LOADS[-1] / 1000};", *arcs]
 
 
-def _arc(kind: str, tables: list[str]) -> str:
-    return _group("timing ()", f'related_pin : "{CLOCK}";', f"timing_type : {kind};", *tables)
+def _delays(paths: Paths) -> list[str]:
+    return [_table(f"cell_{e} (delay)", paths.delays[i]) for e, i in EDGES.items()] + _slews(paths)
 
 
-def _bus(name: str, direction: str, pins: Iterable[str]) -> str:
-    kind = (f"bus_type : {name}_bus;", f"direction : {direction};")
-    return _group(f"bus ({name})", *kind, *SUPPLIED, *pins)
+def _slews(paths: Paths) -> list[str]:
+    return [_table(f"{e}_transition (delay)", paths.slews[i]) for e, i in EDGES.items()]
+
+
+def _arc(kind: str, tables: list[str], related: str = CLOCK) -> str:
+    return _group("timing ()", f'related_pin : "{related}";', f"timing_type : {kind};", *tables)
+
+
+def _port(port: Port, direction: str, describe: Callable[[str], list[str]]) -> str:
+    common = (f"direction : {direction};", *SUPPLIED)
+    if not port.is_bus:
+        return _group(f"pin ({port.name})", *common, *describe(port.name))
+    pins = (_group(f'pin ("{pin}")', *describe(pin)) for pin in port.pins)
+    return _group(f"bus ({port.name})", f"bus_type : {port.name}_bus;", *common, *pins)
 
 
 def _bus_type(name: str, width: int) -> str:

@@ -1,6 +1,8 @@
 """Proves, for all inputs, that the transistors extracted from a layout compute a network."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from random import Random
 
 import numpy as np
 
@@ -10,40 +12,94 @@ from modpla.chip.synthesis.builder import Builder
 from modpla.chip.synthesis.plan import Plan, Word, plan_sums
 from modpla.layout.verify.transistors import Extracted
 from modpla.sim.proof.algebra import Algebra, Search
-from modpla.sim.proof.cells import read_logic
+from modpla.sim.proof.cells import Reading, read_logic
 from modpla.sim.proof.claims import check_plan
-from modpla.sim.proof.errors import Unproved
+from modpla.sim.proof.errors import Unproved, findings_of
 from modpla.sim.proof.findings import Findings
 from modpla.sim.proof.logic import TRUE, Logic, truth_columns
-from modpla.sim.proof.readout import find_misreading
+from modpla.sim.proof.readout import Claim, find_misreading
+from modpla.sim.proof.sat import are_equal
+from modpla.sim.proof.substitution import Substitution
 from modpla.sim.vectors import directed_vectors
+
+SIGNATURE_BITS = 1024  # random cases that tell most unequal bits apart
 
 
 def prove(network: Network, extracted: Extracted) -> list[str]:
-    """What stands in the way of the proof, a line each. An empty list means that it holds."""
-    try:
-        return [*extracted.flaws] or _prove(network, extracted)
-    except Unproved as obstacle:
-        return [str(obstacle)]
+    """What stands in the way of a macro's proof, a line each. An empty list means that it holds."""
+    return findings_of(extracted, lambda: _prove_macro(network, extracted))
 
 
-def _prove(network: Network, extracted: Extracted) -> list[str]:
-    reading = read_logic(extracted, len(network.inputs), network.y_width)
+def _prove_macro(network: Network, extracted: Extracted) -> list[str]:
+    x, y = ([f"{bus}[{k}]" for k in range(len(extracted.bus(bus)))] for bus in "xy")
+    if (len(x), len(y)) != (len(network.inputs), network.y_width):
+        raise Unproved(
+            f"the layout has {len(x)} x pins and {len(y)} y pins, "
+            f"not {len(network.inputs)} and {network.y_width}"
+        )
+    reading = read_logic(extracted, x, y)
+    x_bits, y_bits = ([reading.pins[pin] for pin in pins] for pins in (x, y))
+    return prove_network(network, extracted, reading, x_bits, y_bits)
+
+
+def prove_network(
+    network: Network,
+    extracted: Extracted,
+    reading: Reading,
+    x: Sequence[int | None],
+    y: Sequence[int],
+) -> list[str]:
+    """Proves that the bits `y` of a reading are the network's value for the bits `x`.
+
+    Those may be pins, stored bits, or any functions of them, however the layout's gates form them.
+    None stands for an input that `y` must not need. May raise Unproved.
+    """
+    logic = Logic(len(x))
+    inputs = {
+        bit >> 1: 2 * (1 + index) ^ bit & 1
+        for index, bit in enumerate(_as_laid_out(reading, x))
+        if bit is not None and bit > TRUE
+    }
+    carried = Substitution(reading.logic, logic, inputs)
+    cells = {carried(2 * node) >> 1: transistor for node, transistor in reading.cells.items()}
+    return _prove(network, extracted, Claim(logic, [*map(carried, y)], cells))
+
+
+def _as_laid_out(reading: Reading, bits: Sequence[int | None]) -> list[int | None]:
+    """Each function among these bits gives way to an equal line of the plane, if there is one."""
+    logic = reading.logic
+    sought = [b for b in bits if b and logic.nodes[b >> 1].bits and b >> 1 not in reading.lines]
+    if not sought:
+        return [*bits]
+    lines = [2 * node + sign for node in sorted(reading.lines) for sign in (0, 1)]
+    rng = Random(0)
+    lanes = logic.simulate([], [*lines, *sought], lambda: rng.getrandbits(SIGNATURE_BITS))
+    signature = dict(zip([*lines, *sought], lanes, strict=True))
+    equals: dict[int | None, int] = {}
+    for bit in sought:
+        alike = (
+            line for line in lines if not (signature[line] ^ signature[bit]) % 2**SIGNATURE_BITS
+        )
+        equals[bit] = next((line for line in alike if are_equal(logic, line, bit)), bit)
+    return [equals.get(bit, bit) for bit in bits]
+
+
+def _prove(network: Network, extracted: Extracted, claim: Claim) -> list[str]:
     plan = plan_sums(network)
     meanings = check_plan(network, plan)
-    algebra, searches = _find_words(reading.logic, plan)
-    misreading = find_misreading(network, reading, searches, meanings, words_are_free=True)
+    algebra, searches = _find_words(claim.logic, plan)
+    misreading = find_misreading(network, claim, searches, meanings, words_are_free=True)
     if misreading is None:
         return []
 
-    findings = Findings(network, extracted, reading)
+    findings = Findings(network, extracted, claim)
     counterexample = findings.counterexample(directed_vectors(network))
     if not counterexample:
         # The layout may be right although it lacks adders that `y` does not depend on.
-        _add_whole_adders(reading.logic, plan)
-        _, whole = _find_words(reading.logic, plan)
+        _add_whole_adders(claim.logic, plan)
+        _, whole = _find_words(claim.logic, plan)
         with suppress(Unproved):
-            real = find_misreading(network, reading, whole, meanings, words_are_free=False)
+            real = find_misreading(network, claim, whole, meanings, words_are_free=False)
             if real is None:
                 return []
             counterexample = findings.counterexample(np.array([real.inputs], np.uint8))

@@ -1,7 +1,7 @@
 """Reads the logic that a netlist of transistors computes, once it has settled with `clk` low.
 
-A static stage is evaluated for every value of its inputs. A strip is recognised by its structure.
-Anything else is refused.
+A static stage is evaluated for every value of its inputs. A strip is recognised by its structure,
+and so is a latch, whose stored bit becomes a free variable. Anything else is refused.
 """
 
 from collections.abc import Sequence
@@ -10,17 +10,32 @@ from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
+from modpla.chip.circuit import CLOCK
 from modpla.layout.cells import GROUND, POWER
-from modpla.layout.verify.transistors import Extracted, find_stages
+from modpla.layout.verify.latches import Latch, cut_at_latches
+from modpla.layout.verify.transistors import Extracted
 from modpla.sim.proof.errors import Unproved
 from modpla.sim.proof.logic import FALSE, TRUE, Logic, everywhere, truth_columns
+from modpla.sim.proof.substitution import assuming
 
 _MOST_INPUTS = 6  # of one static stage
 
 
+class Storage(NamedTuple):
+    """A latch: `stored` is free, and follows `data` while `open` is 1."""
+
+    data: int
+    open: int
+    stored: int
+    transistor: int
+
+
 class Reading(NamedTuple):
     logic: Logic
-    y: list[int]
+    clock: int  # a free bit, which stands for the clock wherever no strip takes it
+    pins: dict[str, int]  # the bit of each input and output
+    latches: list[Storage]
+    lines: set[int]  # the nodes that gate crosspoints
     cells: dict[int, int]  # for each node that a cell computes, one of its transistors
 
 
@@ -40,17 +55,14 @@ class _Device(NamedTuple):
     ends: frozenset[int]
 
 
-def read_logic(extracted: Extracted, input_count: int, y_width: int) -> Reading:
-    x, y = extracted.bus("x"), extracted.bus("y")
-    if (len(x), len(y)) != (input_count, y_width):
-        raise Unproved(
-            f"the layout has {len(x)} x pins and {len(y)} y pins, not {input_count} and {y_width}"
-        )
-    for port in POWER, GROUND, "clk":
+def read_logic(extracted: Extracted, inputs: Sequence[str], outputs: Sequence[str]) -> Reading:
+    """Any of these inputs that reaches a strip is taken to hold while the clock is low."""
+    for port in POWER, GROUND, CLOCK, *inputs, *outputs:
         if port not in extracted.ports:
             raise Unproved(f"the layout has no {port} pin")
-    reader = _Reader(extracted, x, y)
-    stages = find_stages(extracted)
+    reader = _Reader(extracted, [extracted.ports[pin] for pin in inputs])
+    stages, latches = cut_at_latches(extracted)
+    latch_of = {int(stages.loop[stages.of_net[latch.node]]): latch for latch in latches}
     columns = (extracted.is_pmos, extracted.gate, extracted.drain, extracted.source)
     devices = [
         _Device(number, is_pmos, gate, frozenset(ends))
@@ -58,32 +70,59 @@ def read_logic(extracted: Extracted, input_count: int, y_width: int) -> Reading:
             zip(*(c.tolist() for c in columns), strict=True)
         )
     ]
-    for _, loop in groupby(range(len(stages.loop)), stages.loop.tolist().__getitem__):
+    for rank, loop in groupby(range(len(stages.loop)), stages.loop.tolist().__getitem__):
         first, *others = ([devices[n] for n in stages.members(stage).tolist()] for stage in loop)
-        if others:
+        if rank in latch_of and len(others) == 1:
+            reader.read_latch(latch_of.pop(rank), [*first, *others[0]])
+        elif others:
             reader.read_strip([first, *others])
         else:
             reader.read_static(first)
-    for place, net in enumerate(y):
-        if net not in reader.bits:
-            raise Unproved(f"nothing drives y[{place}]")
-    return Reading(reader.logic, [reader.bits[net] for net in y], reader.cells)
+    for pin in outputs:
+        if extracted.ports[pin] not in reader.bits:
+            raise Unproved(f"nothing drives {pin}")
+    pins = {pin: reader.bits[extracted.ports[pin]] for pin in (*inputs, *outputs)}
+    storage = [reader.storage(latch) for latch in latches]
+    return Reading(reader.logic, reader.clock, pins, storage, reader.lines, reader.cells)
 
 
 class _Reader:
-    def __init__(self, extracted: Extracted, x: list[int], y: list[int]) -> None:
+    def __init__(self, extracted: Extracted, inputs: list[int]) -> None:
         self.extracted = extracted
-        self.logic = Logic(len(x))
+        self.logic = Logic(len(inputs))
         self.cells: dict[int, int] = {}
-        self.power, self.ground, clock = (extracted.ports[port] for port in (POWER, GROUND, "clk"))
-        # The clock stays a free variable, so `y` is proved not to read it but through the strips.
-        self.bits = {self.power: TRUE, self.ground: FALSE, clock: self.logic.free()}
-        self.bits |= {net: 2 * (1 + index) for index, net in enumerate(x)}
-        if len(self.bits) != 3 + len(x):
+        self.lines: set[int] = set()
+        self.power, self.ground, clock = (extracted.ports[port] for port in (POWER, GROUND, CLOCK))
+        # The clock stays free, so an output is proved not to read it but through the strips.
+        self.clock = self.logic.free()
+        self.bits = {self.power: TRUE, self.ground: FALSE, clock: self.clock}
+        self.bits |= {net: 2 * (1 + index) for index, net in enumerate(inputs)}
+        if len(self.bits) != 3 + len(inputs):
             raise Unproved("two of the input and supply pins are joined")
-        self.evaluate = self.bits[clock] ^ 1
+        self.evaluate = self.clock ^ 1
         self.motions = dict.fromkeys(self.bits, _Motion.RESTS) | {clock: _Motion.FALLS}
-        self.read_nets = {*extracted.gate.tolist(), *y}
+        self.read_nets = {*extracted.gate.tolist(), *extracted.ports.values()}
+        self._while_low = assuming(self.logic, {self.clock: 0})
+        self._terms: dict[int, list[int]] = {}  # the literals of each strip, by their AND
+
+    def read_latch(self, latch: Latch, devices: list[_Device]) -> None:
+        if self.read_nets.intersection(self._inner_nets(devices)) != {latch.node, latch.inverse}:
+            raise self._fault(devices, "is in a latch that is read inside its selector")
+        opening, shut = (self._gate_bit(devices, net) for net in (latch.open, latch.shut))
+        if opening != shut ^ 1:
+            raise self._fault(devices, "is in a latch whose clocks are not complements")
+        motion = _Motion.RESTS if self._while_low(opening) == FALSE else _Motion.ANYTHING
+        stored = self.logic.free()
+        self._drive(latch.inverse, stored, motion, devices)
+        self._drive(latch.node, stored ^ 1, motion, devices)
+
+    def storage(self, latch: Latch) -> Storage:
+        """Called last, since a latch may come before its data."""
+        if latch.data not in self.bits:
+            where = self.extracted.describe(latch.transistors[0])
+            raise Unproved(f"{where} is in a latch whose data nothing drives")
+        data, opening, stored = (self.bits[net] for net in (latch.data, latch.open, latch.inverse))
+        return Storage(data, opening, stored, latch.transistors[0])
 
     def read_static(self, stage: list[_Device]) -> None:
         inputs = list(dict.fromkeys(device.gate for device in stage))
@@ -127,17 +166,18 @@ class _Reader:
                 parts.add("precharge" if holds else "foot")
         if lacking := {"keeper", "precharge", "foot"} - parts:
             raise self._fault(nor, f"is in a strip that has no {min(lacking)}")
+        self._terms[self.logic.all_of(literals)] = literals
         self._drive(miss, self.logic.all_of(literals) ^ 1, _Motion.RISES, nor)
 
-    def _literals(self, crosspoint: _Device) -> tuple[int, ...]:
+    def _literals(self, crosspoint: _Device) -> list[int]:
         """What a crosspoint demands: a literal, or the literals of a strip chained before it."""
         factor = self._gate_bit([crosspoint], crosspoint.gate) ^ 1
-        if self.motions[crosspoint.gate] not in (_Motion.RESTS, _Motion.RISES):
+        if self.motions[crosspoint.gate] is _Motion.RESTS:
+            self.lines.add(factor >> 1)
+            return [factor]
+        if self.motions[crosspoint.gate] is not _Motion.RISES or factor not in self._terms:
             raise self._fault([crosspoint], "may drain its row before its gate has settled")
-        cube = (factor,) if factor <= TRUE else self.logic.cube(factor)
-        if cube is None:
-            raise self._fault([crosspoint], "is a crosspoint gated by neither an input nor a strip")
-        return cube
+        return self._terms[factor]
 
     def _tables(self, stage: list[_Device], inputs: list[int]) -> dict[int, int]:
         """The truth table of each net of a static stage that something reads."""

@@ -8,14 +8,13 @@ from modpla.chip.vector_file import Vectors
 from modpla.layout.verify.transistors import Extracted
 from modpla.sim.mismatches import SHOWN, mismatches
 from modpla.sim.proof.algebra import Algebra, Search
-from modpla.sim.proof.cells import Reading
-from modpla.sim.proof.readout import Misreading
+from modpla.sim.proof.readout import Claim, Misreading
 
 
 class Findings:
-    def __init__(self, network: Network, extracted: Extracted, reading: Reading) -> None:
+    def __init__(self, network: Network, extracted: Extracted, claim: Claim) -> None:
         self._network, self._extracted = network, extracted
-        self._logic, self._y, self._cells = reading
+        self._logic, self._y, self._cells = claim
         self._terms = {self._logic.term(term) >> 1: k for k, term in enumerate(network.terms)}
 
     def wrong_sums(self, algebra: Algebra, searches: Sequence[Search]) -> list[str]:

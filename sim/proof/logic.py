@@ -5,7 +5,7 @@ inputs follow it. Inverters and buffers leave no trace.
 """
 
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, auto
 from functools import cache, reduce
 from itertools import product
@@ -101,11 +101,13 @@ class Logic:
             return self._node(kind, groups[0]) ^ inverted
         return self.any_of(map(self.all_of, groups)) ^ inverted
 
-    def simulate(self, inputs: Sequence[int], bits: Iterable[int]) -> list[int]:
-        """Lanes of `bits` for lanes of the inputs, with any other free node at 0."""
+    def simulate(
+        self, inputs: Sequence[int], bits: Iterable[int], free: Callable[[], int] = int
+    ) -> list[int]:
+        """Lanes of `bits` for lanes of the inputs. `free` gives those of any other free node."""
         lanes = dict(enumerate([0, *inputs]))
         for number in range(len(lanes), len(self.nodes)):
-            lanes[number] = self._lane(number, lanes)
+            lanes[number] = self._lane(number, lanes) if self.nodes[number].bits else free()
         return [lanes[bit >> 1] ^ -(bit & 1) for bit in bits]
 
     def _lane(self, number: int, lanes: dict[int, int]) -> int:

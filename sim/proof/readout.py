@@ -7,12 +7,19 @@ from typing import NamedTuple
 
 from modpla.chip.network import Network, Readout
 from modpla.sim.proof.algebra import Search
-from modpla.sim.proof.cells import Reading
 from modpla.sim.proof.claims import Meaning
 from modpla.sim.proof.logic import FALSE, TRUE, Logic
 from modpla.sim.proof.sat import satisfy
 
 _STAYS = 0b10101000  # a & (b | c)
+
+
+class Claim(NamedTuple):
+    """The part of a layout that must compute a network, whose inputs are the graph's."""
+
+    logic: Logic
+    y: list[int]
+    cells: dict[int, int]  # for each node that a cell computes, one of its transistors
 
 
 class Misreading(NamedTuple):
@@ -23,7 +30,7 @@ class Misreading(NamedTuple):
 
 def find_misreading(
     network: Network,
-    reading: Reading,
+    claim: Claim,
     searches: Sequence[Search],
     meanings: Sequence[Meaning],
     words_are_free: bool,
@@ -35,7 +42,7 @@ def find_misreading(
     logic = Logic(len(network.inputs))
     nodes = {n: 2 * n for n in range(1 if words_are_free else len(logic.nodes))}
     places = [bits for search in searches for bits in (*search.earlier, *search.places)]
-    facts = _copy(reading.logic, places, logic, nodes)
+    facts = _copy(claim.logic, places, logic, nodes)
 
     def copy_of(bit: int | None) -> int:
         if bit is None or bit >> 1 not in nodes:
@@ -44,7 +51,7 @@ def find_misreading(
 
     # A bit that was not found may take any value, which is harmless if `y` does not need it.
     words = [[copy_of(min(bits, default=None)) for bits in search.places] for search in searches]
-    pairs = zip(reading.y, _read_out(network, logic, words, meanings), strict=True)
+    pairs = zip(claim.y, _read_out(network, logic, words, meanings), strict=True)
     errors = [_differ(logic, copy_of(bit), wanted) for bit, wanted in pairs]
     for word, (low, high, _) in zip(words, meanings, strict=True):
         facts.append(_between(logic, word, low, high))

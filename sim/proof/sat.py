@@ -28,6 +28,10 @@ def satisfy(logic: Logic, goal: int) -> set[int] | None:
         return {v - 1 for v in solver.get_model() if v - 1 in needed} if satisfiable else None
 
 
+def are_equal(logic: Logic, a: int, b: int) -> bool:
+    return a == b or satisfy(logic, logic.function(0b0110, (a, b))) is None
+
+
 def _definition(out: int, node: Node) -> Iterator[list[int]]:
     if node.kind is Kind.AND:
         yield [out, *(bit ^ 1 for bit in node.bits)]

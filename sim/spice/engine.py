@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from modpla.chip.circuit import CLOCK
 from modpla.chip.errors import InputError
 from modpla.chip.execution import from_lanes, to_lanes
 from modpla.chip.network import Network
@@ -15,7 +16,7 @@ from modpla.layout.cells import POWER
 from modpla.layout.process.corners import Corner
 from modpla.layout.timing.activity import Activity
 from modpla.layout.timing.analysis import time_corner
-from modpla.layout.timing.graph import CLOCK, INPUT_SLEW, OUTPUT_LOAD, Floats, TimingGraph
+from modpla.layout.timing.graph import INPUT_SLEW, OUTPUT_LOAD, Floats, TimingGraph
 from modpla.layout.timing.limits import PORT_OHMS
 from modpla.layout.verify.transistors import Extracted
 from modpla.sim.errors import SimulationError

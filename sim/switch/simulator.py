@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from modpla.layout.cells import GROUND, POWER
-from modpla.layout.verify.transistors import Extracted, find_stages
+from modpla.layout.verify.latches import cut_at_latches
+from modpla.layout.verify.transistors import Extracted
 from modpla.sim.errors import SimulationError
 from modpla.sim.switch.kernel import DRIVEN, HIGH, LOW, Words, settle
 
@@ -29,7 +30,8 @@ class Simulator:
 
     def __init__(self, extracted: Extracted, lanes: int = 1) -> None:
         self.extracted, self.lanes = extracted, lanes
-        self._stages = stages = find_stages(extracted)
+        stages, latches = cut_at_latches(extracted)
+        self._stages, self._latched = stages, [latch.data for latch in latches]
         count, nets = len(stages.loop), len(extracted.nets)
         order = stages.transistors
         stage_of = np.repeat(np.arange(count), np.diff(stages.starts))
@@ -74,11 +76,18 @@ class Simulator:
         A port stays driven until it is given another level.
         """
         self._drive(levels)
-        restless = settle(
-            self._state, self._shorted, self._is_source, self._holds_charge, *self._tables
-        )
-        if restless >= 0:
-            raise SwitchError(f"the stage of {self._describe_stage(restless)} oscillates")
+        # A latch is solved straight after its clocks, so that it closes before its data moves.
+        # Each open latch in series then takes another pass.
+        for _ in range(len(self._latched) + 1):
+            before = self._state[self._latched]
+            restless = settle(
+                self._state, self._shorted, self._is_source, self._holds_charge, *self._tables
+            )
+            if restless >= 0:
+                raise SwitchError(f"the stage of {self._describe_stage(restless)} oscillates")
+            if (before == self._state[self._latched]).all():
+                return
+        raise SwitchError("a loop through open latches oscillates")
 
     def read(self, ports: Sequence[str]) -> NDArray[np.uint8]:
         """The levels of `ports`, a row for each lane. An unknown or floating port is an error."""

@@ -40,8 +40,10 @@ def assert_well_formed(circuit):
         assert driven.issuperset(gate.inputs)
         assert driven.isdisjoint(gate.outputs)
         driven.update(gate.outputs)
-    assert driven | {LOW, HIGH} >= set(circuit.y)
-    read = {signal for gate in circuit.gates for signal in gate.inputs} | set(circuit.y)
+    assert driven | {LOW, HIGH} >= set(circuit.port("y").signals)
+    read = {signal for gate in circuit.gates for signal in gate.inputs} | set(
+        circuit.port("y").signals
+    )
     assert all(row.literals and row.miss in read for row in circuit.rows)
     assert all(read.intersection(gate.outputs) for gate in circuit.gates)
     pins = [pin for group in circuit.swaps for pin in group]
@@ -54,7 +56,7 @@ def assert_computes(network, seed=0):
     circuit = synthesise(network)
     for variant in circuit, circuit.shuffled(random.Random(seed)):
         assert_well_formed(variant)
-        assert len(variant.y) == network.y_width
+        assert len(variant.port("y").signals) == network.y_width
         assert execute(variant, vectors).tolist() == expected
 
 

@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 from modpla.chip.circuit import Region
-from modpla.chip.gates import AOI21, NAND2
-from modpla.layout.cells import GROUND, POWER
+from modpla.chip.gates import NAND2
 from modpla.layout.macro import Wires
 from modpla.layout.netlist import Instance, Netlist
 from modpla.layout.process.sky130 import CORNERS, SKY130
@@ -15,13 +14,11 @@ from modpla.layout.process.sky130.library import LIBRARY
 from modpla.layout.timing.activity import Activity
 from modpla.layout.timing.analysis import analyse, time_corner
 from modpla.layout.timing.graph import TimingGraph
-from modpla.layout.timing.limits import LATCH_NOISE, check_limits
+from modpla.layout.timing.limits import check_keepers, check_limits
 from modpla.layout.timing.parasitics import Parasitics, extract_parasitics
 from modpla.layout.timing.stages import StageError
 from modpla.layout.timing.table import load_table
 from modpla.layout.verify.transistors import flatten
-from modpla.sim.spice.ngspice import Drive
-from modpla.sim.spice.samples import Sample, run_samples
 from modpla.tools.characterise import characterise_shapes, library_shapes
 
 LITERALS = 8
@@ -60,11 +57,13 @@ def faults(chip):
 
 
 def latch():
-    """A latch of x[0] and x[1], enabled by x[2], and a strong driver that has no part in it."""
+    """A latch of x[0], and a strong driver that has no part in it."""
     parts = [
-        (LIBRARY.gates[AOI21.name], ("x[0]", "x[2]", "high", "low")),
-        (LIBRARY.gates[AOI21.name], ("x[1]", "x[2]", "low", "high")),
+        (LIBRARY.inverters[1], ("evaluate", "open")),
+        (LIBRARY.inverters[1], ("open", "shut")),
+        (LIBRARY.latch, ("x[0]", "open", "shut", "stored")),
         (LIBRARY.inverters[8], ("x[3]", "fast")),
+        (LIBRARY.inverters[8], ("x[4]", "also fast")),
     ]
     return [Instance(cell, nets, Region.LOADER) for cell, nets in parts]
 
@@ -101,8 +100,8 @@ def test_delay_grows_with_wire_corner_and_depth():
     assert short.delays[CORNERS.fast] < short.delays[CORNERS.typical] < short.delays[CORNERS.slow]
     assert long.delays[CORNERS.typical] > 1.1 * short.delays[CORNERS.typical]
     assert long.energy > short.energy
-    delays = short.corners[CORNERS.typical].delays
-    assert delays["y[2]"].max() > delays["y[0]"].max()
+    paths = short.corners[CORNERS.typical].evaluated
+    assert paths["y[2]"].delays.max() > paths["y[0]"].delays.max()
 
 
 def test_no_vector_settles_later_than_the_stated_delay():
@@ -141,27 +140,32 @@ def test_a_keeper_on_another_net_breaks_a_limit():
     assert "keeper is not driven by its own inverter" in faults(replace(chip, gate=gate))[0]
 
 
-def test_a_stronger_keeper_breaks_a_limit():
+@pytest.mark.parametrize("change", ["shorter keeper", "wider keeper", "longer literals"])
+def test_the_keeper_ratio_follows_the_sizes_in_the_layout(change):
+    chip = plane()
+    is_keeper = chip.length > 150
+    planted = {
+        "shorter keeper": replace(chip, length=chip.length.clip(0, 250)),
+        "wider keeper": replace(chip, width=chip.width * (1 + is_keeper)),
+        "longer literals": replace(chip, length=chip.length * (1 + (chip.width > 420))),
+    }[change]
+    assert check_keepers(chip) == []
+    assert ["times as strong as its keeper" in f for f in check_keepers(planted)] == [True] * 2
+
+
+def test_a_stage_of_other_sizes_is_not_timed():
     chip = wired(plane())
     with pytest.raises(StageError, match="not characterised"):
-        faults(replace(chip, length=chip.length.clip(0, 250)))
+        faults(replace(chip, length=chip.length * 2))
 
 
-def test_crosstalk_on_a_latch_breaks_a_limit():
-    assert faults(wired(plane(*latch()), ("low", 2), ("fast", 2))) == []
-    (fault,) = faults(wired(plane(*latch()), ("low", 100), ("fast", 100)))
-    assert "the latch with" in fault
+@pytest.mark.parametrize(("net", "what"), [("stored", "stored bit"), ("shut", "clock")])
+def test_crosstalk_on_a_latch_breaks_a_limit(net, what):
+    def beside(length):
+        return wired(plane(*latch()), *((wire, length) for wire in ("fast", net, "also fast")))
 
-
-@pytest.mark.needs("ngspice", "models")
-@pytest.mark.parametrize("noisy", ["b", "c"], ids=["enable", "low side"])
-def test_a_latch_gate_ignores_noise_up_to_the_limit(noisy):
-    inputs = {"a": POWER, "b": GROUND, "c": GROUND, noisy: "noise"}
-    sample = Sample(LIBRARY.gates[AOI21.name].transistors, inputs)
-    waves, nets = run_samples(
-        SKY130, [sample], {"noise": Drive(LATCH_NOISE / CORNERS.leaky.volts)}, CORNERS.leaky, 1
-    )
-    assert waves.at(nets["y0"], 1) > 0.8
+    assert faults(beside(1)) == []
+    assert f"crosstalk moves its {what}" in faults(beside(100))[0]
 
 
 def test_a_path_that_no_edge_survives_sets_the_clock_but_not_the_delay():

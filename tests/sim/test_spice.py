@@ -13,9 +13,9 @@ from modpla.chip.programs import ProgramError
 from modpla.chip.random_networks import random_network
 from modpla.chip.reference import evaluate
 from modpla.chip.synthesis import synthesise
+from modpla.chip.tile.circuit import tile_circuit
 from modpla.chip.tile.pinout import Pinout
 from modpla.chip.vector_file import write_vectors
-from modpla.layout.floorplan.tile import wrap
 from modpla.layout.mapping import map_circuit
 from modpla.layout.netlist import Instance, Netlist
 from modpla.layout.process.corners import Corner
@@ -63,7 +63,7 @@ def respond(cell, rows, corner, folder):
 STATIC_CELLS = {LIBRARY.gates[kind.name]: kind.function for kind in GATE_KINDS}
 STATIC_CELLS |= {LIBRARY.inverters[fingers]: lambda a: (~a,) for fingers in LIBRARY.inverters}
 STATIC_CELLS |= {LIBRARY.ties[False]: lambda: (0,), LIBRARY.ties[True]: lambda: (1,)}
-STRIPS = [cell for cell in LIBRARY if cell not in STATIC_CELLS]
+STRIPS = [*LIBRARY.strips.values()]
 
 
 @needs_ngspice
@@ -197,7 +197,7 @@ def test_a_loaded_tile_follows_its_protocol():
     network = random_network(3, inputs=20, terms=3, literals=(12, 12), moduli=(4,), density=1)
     circuit = synthesise(network)
     pinout = Pinout.of(circuit)
-    chip = flatten(wrap(map_circuit(circuit, SKY130), pinout, "tt_um_test"))
+    chip = flatten(map_circuit(tile_circuit(network, pinout, "tt_um_test"), SKY130))
     graph = TimingGraph(chip, Parasitics.lumped(np.ones(len(chip.nets))))
     vectors = varied_vectors(network)[:2]
     assert len(graph.latches) > 16

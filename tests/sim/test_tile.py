@@ -9,10 +9,10 @@ from modpla.chip.random_networks import random_network, random_vectors
 from modpla.chip.synthesis import synthesise
 from modpla.chip.tile.circuit import tile_circuit
 from modpla.chip.tile.pinout import INPUT_PINS, MOST_BITS, Pinout
-from modpla.layout.floorplan.tile import wrap
 from modpla.layout.mapping import map_circuit
 from modpla.layout.process.sky130 import SKY130
 from modpla.layout.verify.transistors import flatten
+from modpla.sim.proof.tile import prove_tile
 from modpla.sim.switch import play_on_switches
 from modpla.sim.tile import tile_bench
 
@@ -33,7 +33,12 @@ def design(request):
     circuit = synthesise(network)
     pinout = Pinout.of(circuit)
     assert pinout.is_loaded == is_loaded
-    return network, circuit, pinout, wrap(map_circuit(circuit, SKY130), pinout, "tt_um_test")
+    return (
+        network,
+        circuit,
+        pinout,
+        map_circuit(tile_circuit(network, pinout, "tt_um_test"), SKY130),
+    )
 
 
 def findings(network, pinout, netlist):
@@ -44,6 +49,7 @@ def findings(network, pinout, netlist):
 def test_transistors_follow_the_reference(design):
     network, _, pinout, netlist = design
     assert findings(network, pinout, netlist) == []
+    assert prove_tile(network, pinout, flatten(netlist)) == []
 
 
 def test_swapped_data_pins_are_found(design):
@@ -51,6 +57,7 @@ def test_swapped_data_pins_are_found(design):
     swap = dict(zip(INPUT_PINS[:8], INPUT_PINS[7::-1], strict=True))
     swapped = [i._replace(nets=tuple(swap.get(n, n) for n in i.nets)) for i in netlist.instances]
     assert ", not " in findings(network, pinout, replace(netlist, instances=swapped))[0]
+    assert prove_tile(network, pinout, flatten(replace(netlist, instances=swapped)))
 
 
 def test_the_circuit_follows_the_reference(design):
@@ -62,8 +69,8 @@ def test_the_circuit_follows_the_reference(design):
 def test_only_used_inputs_are_stored(design):
     _, circuit, pinout, netlist = design
     used = {literal.input for row in circuit.rows for literal in row.literals}
-    stored = {net for i in netlist.instances for net in i.nets if net.startswith("stored")}
-    assert len(stored) == 2 * len(used) * pinout.is_loaded
+    latches = [i for i in netlist.instances if i.cell is SKY130.library.latch]
+    assert len(latches) == len(used) * pinout.is_loaded
 
 
 def test_too_many_inputs_are_refused():

@@ -12,9 +12,11 @@ import yaml
 
 from modpla.chip.network_file import save_network
 from modpla.chip.random_networks import random_network
-from modpla.layout.floorplan import tile as tile_layout
-from modpla.tools import tinytapeout
+from modpla.chip.tile import circuit as tile_circuit
+from modpla.tools.checks import CHECKS
+from modpla.tools.flow import check
 from modpla.tools.tinytapeout import make_tile
+from modpla.tools.tinytapeout.project import run_bench
 from modpla.tools.tinytapeout.shuttles import NEWEST_SHUTTLE
 
 ODD_NAME = 'a | "b" <i>*c*\n{{ d }}'
@@ -32,9 +34,23 @@ def project(tmp_path_factory):
 def test_the_whole_tile_passes_its_checks(project):
     _, tile = project
     assert tile.tiles == "1x1"
-    assert [tile.verdicts[name].status for name in ("drc", "lvs", "electrical", "pins")] == [
-        "pass"
-    ] * 4
+    assert list(tile.verdicts) == [*CHECKS, "test bench"]
+    assert {verdict.status for verdict in tile.verdicts.values()} <= {"pass", "not run"}
+    assert tile.verdicts["proof"].status == "pass"
+
+
+@pytest.mark.needs("iverilog", "gcc")
+def test_check_and_plot_take_a_project(modpla, project, tmp_path):
+    folder = shutil.copytree(project[0], tmp_path / "copy")
+    (folder / "docs/info.md").write_text("The user's own words")
+    result = modpla("check", folder)
+    assert (result.exit_code, result.stdout.count("pass")) == (0, len(CHECKS) + 2), result.stdout
+    assert modpla("plot", folder, "-o", tmp_path / "a.png", "--zoom", 0, 90, 9, 99).exit_code == 0
+
+    verilog, report = folder / "src/project.v", folder / "report.json"
+    verilog.write_text(verilog.read_text().replace("= ui_in[0]", "= ~ui_in[0]"))
+    report.write_text(report.read_text().replace('"max_clock_mhz": ', '"max_clock_mhz": 1'))
+    assert check(folder).failures == ["files", "timing", "icarus", "cosimulation", "test bench"]
 
 
 @pytest.mark.needs("iverilog")
@@ -43,7 +59,7 @@ def test_the_bench_passes_and_can_fail(project, tmp_path):
     assert tile.verdicts["test bench"].status == "pass"
     steps = shutil.copytree(folder, tmp_path / "copy") / "test/steps.txt"
     steps.write_text(steps.read_text().replace("_1_0", "_1_1", 1))
-    assert "expected" in tinytapeout.run_bench(tmp_path / "copy")[0]
+    assert "expected" in run_bench(tmp_path / "copy")[0]
 
 
 def test_the_rules_that_are_easy_to_miss(project):
@@ -82,11 +98,11 @@ def test_a_narrow_network_uses_the_pins_directly(modpla, tmp_path):
 
 
 def test_a_miswired_tile_is_not_written(modpla, tmp_path, monkeypatch):
-    monkeypatch.setattr(tile_layout, "OUTPUT_PINS", tile_layout.OUTPUT_PINS[::-1])
+    monkeypatch.setattr(tile_circuit, "OUTPUT_PORTS", tile_circuit.OUTPUT_PORTS[::-1])
     save_network(NARROW, tmp_path / "narrow.json")
     result = modpla("tinytapeout", tmp_path / "narrow.json", "-o", tmp_path / "out")
     assert result.exit_code == 1
-    assert "failed pins" in result.stderr
+    assert "failed proof, layout, myhdl" in result.stderr
     assert not (tmp_path / "out").exists()
 
 

@@ -9,7 +9,7 @@ from modpla.tools.verdicts import verdict_table
 @click.command("check")
 @click.argument("folder", metavar="DIR")
 def command(folder: str) -> None:
-    """Repeat a build's checks on its files as they are now."""
+    """Repeat the checks of a build or a tile on its files as they are now."""
     from modpla.tools.flow import check
 
     with show_progress() as progress:

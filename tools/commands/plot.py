@@ -21,7 +21,7 @@ def command(
 ) -> None:
     """Draw a layout, a zoom of it, or waveforms.
 
-    SOURCE is a build folder, a GDS file or a VCD file.
+    SOURCE is the folder of a build or a tile, a GDS file or a VCD file.
     """
     from modpla.tools.pictures import plot
 

@@ -14,7 +14,7 @@ from modpla.chip.network_file import check_header, read_document
 from modpla.layout.compact import LayoutOptions
 from modpla.layout.macro import Macro
 from modpla.layout.timing.analysis import Timing
-from modpla.tools.build_folder import NETWORK, REPORT, BuildFolder
+from modpla.tools.build_folder import REPORT, BuildFolder
 from modpla.tools.output import sha256
 from modpla.tools.report.pins import pin_table
 from modpla.tools.verdicts import Status, Verdict, verdict_on
@@ -33,6 +33,25 @@ def describe(
     timing: Timing | None,
     verdicts: Mapping[str, Verdict],
 ) -> Report:
+    return _figures(files, macro, timing, verdicts) | {
+        "options": asdict(options),
+        "files": {path.name: sha256(path) for path in sorted(files.path.iterdir())},
+        "pins": pin_table(files.network, macro),
+    }
+
+
+def describe_tile(
+    files: BuildFolder, macro: Macro, timing: Timing, verdicts: Mapping[str, Verdict]
+) -> Report:
+    """Only the design's files are listed: the others of a project are the user's to edit."""
+    design = files.gds, files.spice, files.lef, files.verilog, files.network_file
+    hashes = {files.relative(path): sha256(path) for path in design}
+    return _figures(files, macro, timing, verdicts) | {"files": hashes}
+
+
+def _figures(
+    files: BuildFolder, macro: Macro, timing: Timing | None, verdicts: Mapping[str, Verdict]
+) -> dict[str, Any]:
     network = files.network
     return {
         "format": FORMAT,
@@ -53,10 +72,7 @@ def describe(
         },
         "area_by_region_um2": _area_by_region(macro),
         "timing": timing and timing.summary(),
-        "options": asdict(options),
         "versions": {"python": platform.python_version(), **{p: version(p) for p in PACKAGES}},
-        "files": {path.name: sha256(path) for path in sorted(files.path.iterdir())},
-        "pins": pin_table(network, macro),
     }
 
 
@@ -77,7 +93,7 @@ def read_report(files: BuildFolder) -> Report:
     report = read_document(files.path / REPORT)
     with inside(files.path / REPORT):
         check_header(report, FORMAT, ["files"])
-        as_object(report["files"], "files", [NETWORK])
+        as_object(report["files"], "files", [files.relative(files.network_file)])
     return report
 
 
@@ -88,7 +104,7 @@ def check_hashes(report: Report, files: BuildFolder) -> Verdict:
     so a changed one is only remarked on. Pictures are no part of the design.
     """
     hashes = {n: d for n, d in report["files"].items() if not n.endswith((".png", ".vcd"))}
-    needed = {path.name for path in (files.gds, files.verilog, files.spice, files.lef)}
+    needed = {files.relative(path) for path in (files.gds, files.verilog, files.spice, files.lef)}
     faults: list[str] = []
     remarks: list[str] = []
     for name in sorted(needed | hashes.keys()):

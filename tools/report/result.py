@@ -29,8 +29,10 @@ class Build:
         checks = ", ".join(f"{name}: {verdict.status}" for name, verdict in self.verdicts.items())
         return f"<Build of {self.files.network.name} in {self.files.path}: {checks}>"
 
-    def _repr_html_(self) -> str:
-        return notebook_view(self.files, self.report, self.verdicts)
+    def _repr_html_(self) -> str | None:
+        """A tile has no page, and shows as text."""
+        has_page = "pins" in self.report
+        return notebook_view(self.files, self.report, self.verdicts) if has_page else None
 
 
 class CheckError(RuntimeError):

@@ -4,8 +4,6 @@ import json
 from pathlib import Path
 
 from modpla.chip.programs import find_program
-from modpla.chip.synthesis import synthesise
-from modpla.chip.tile.pinout import Pinout
 from modpla.layout.timing.graph import TimingGraph
 from modpla.layout.timing.stages import StageError
 from modpla.sim.spice.models import find_models
@@ -15,7 +13,7 @@ from modpla.tools.progress import Progress, silent
 from modpla.tools.report.figures import read_report
 from modpla.tools.signoff.electrical import ElectricalJudge
 from modpla.tools.signoff.judges import Judges
-from modpla.tools.tinytapeout.project import is_project, open_project
+from modpla.tools.tinytapeout.project import TileFolder
 from modpla.tools.verdicts import Status, Verdict, failures, verdict_on
 
 SPICE_CHECKS = ("spice strips", "spice path", "spice macro")
@@ -33,12 +31,11 @@ def sign_off(
     `vectors` is how many the whole macro runs at each corner: by default a few, or none if it is
     large. `all_corners` adds every process corner at both ends of voltage and temperature.
     """
-    if is_project(folder):
-        files, claims = open_project(folder), {}
-        pinout = Pinout.of(synthesise(files.network))
+    files = BuildFolder.open(folder)
+    if isinstance(files, TileFolder):
+        pinout, claims = files.specification().pinout, {}
     else:
-        files, pinout = BuildFolder.open(folder), None
-        claims = (read_report(files).get("timing") or {}).get("corners", {})
+        pinout, claims = None, (read_report(files).get("timing") or {}).get("corners", {})
     known = files.process.corners
     corners = (
         *known.timed,

@@ -1,30 +1,55 @@
 """Where a Tiny Tapeout project keeps its design."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import yaml
 
 from modpla.chip.errors import InputError
-from modpla.chip.network import Network
 from modpla.chip.network_file import load_network
-from modpla.tools.build_folder import NETWORK, BuildFolder
+from modpla.chip.programs import run_program
+from modpla.sim.specification import TileSpecification
+from modpla.tools.build_folder import TILE_NETWORK, BuildFolder
 
-INFO, SAVED_NETWORK = "info.yaml", f"src/{NETWORK}"
-
-
-def design_files(project: Path, network: Network, module: str) -> BuildFolder:
-    return BuildFolder(project / "gds", replace(network, name=module))
+INFO = "info.yaml"
 
 
-def is_project(folder: str | Path) -> bool:
-    return Path(folder, SAVED_NETWORK).is_file()
+class TileFolder(BuildFolder):
+    """Its network bears the name of the tile's module."""
+
+    @classmethod
+    def open(cls, path: str | Path) -> "TileFolder":
+        info = Path(path, INFO)
+        try:
+            module = str(yaml.safe_load(info.read_bytes())["project"]["top_module"])
+        except (yaml.YAMLError, KeyError, TypeError):
+            raise InputError(f"{info}: must be YAML that gives project.top_module") from None
+        return cls(Path(path), replace(load_network(Path(path, TILE_NETWORK)), name=module))
+
+    def specification(self) -> TileSpecification:
+        return TileSpecification(self.network)
+
+    def view(self, suffix: str) -> Path:
+        return self.path / ("lef" if suffix == ".lef" else "gds") / f"{self.network.name}{suffix}"
+
+    @property
+    def verilog(self) -> Path:
+        return self.path / "src/project.v"
+
+    @property
+    def network_file(self) -> Path:
+        return self.path / TILE_NETWORK
+
+    def own_checks(self) -> dict[str, Callable[[], list[str]]]:
+        return {"test bench": lambda: run_bench(self.path)}
 
 
-def open_project(folder: str | Path) -> BuildFolder:
-    info = Path(folder, INFO)
-    try:
-        module = str(yaml.safe_load(info.read_bytes())["project"]["top_module"])
-    except (yaml.YAMLError, KeyError, TypeError):
-        raise InputError(f"{info}: must be YAML that gives project.top_module") from None
-    return design_files(Path(folder), load_network(Path(folder, SAVED_NETWORK)), module)
+def run_bench(project: Path) -> list[str]:
+    """What the project's own test bench finds wrong with its Verilog."""
+    with TemporaryDirectory(prefix="modpla-") as scratch:
+        program, test = Path(scratch, "tb.vvp"), project / "test"
+        run_program("iverilog", "-g2012", "-o", program, "tb.v", "../src/project.v", cwd=test)
+        lines = run_program("vvp", program, cwd=test, check=False).splitlines()
+    return [] if "PASS" in lines else lines or ["the test bench printed nothing"]

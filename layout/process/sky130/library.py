@@ -8,6 +8,7 @@ from modpla.layout.cells.sticks import dual
 from modpla.layout.process.sky130.adder_cells import adder, minority, xnor
 from modpla.layout.process.sky130.frame import FRAME
 from modpla.layout.process.sky130.gate_cells import static_gate, tie_high
+from modpla.layout.process.sky130.storage_cells import latch, register
 from modpla.layout.process.sky130.strip_cell import strip
 
 MOST_LITERALS = 16  # in one strip
@@ -38,6 +39,8 @@ def _library() -> Library:
         inverters=inverters,
         strips={literals: strip(literals) for literals in range(1, MOST_LITERALS + 1)},
         ties={False: dual(FRAME, tie_high(), "tie_low"), True: tie_high()},
+        latch=latch(),
+        register=register(),
     )
 
 
