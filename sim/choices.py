@@ -6,6 +6,7 @@ from modpla.chip.errors import InputError
 
 ENGINES = ("reference", "myhdl", "icarus", "layout", "spice")
 VARIANTS = ("mask", "paper", "programmable", "eeprom", "serial")
+EXPORTS = (*VARIANTS, "rtl")
 
 
 def check_choice(kind: str, choice: str, choices: Sequence[str]) -> None:

@@ -13,16 +13,18 @@ from modpla.chip.execution import to_lanes
 from modpla.chip.hdl.image import ArraySize, Image, group_width, make_image
 from modpla.chip.hdl.mask import write_verilog
 from modpla.chip.hdl.pins import Stimulus
+from modpla.chip.hdl.rtl import rtl_verilog
 from modpla.chip.network import Network
 from modpla.chip.synthesis import synthesise
 from modpla.chip.vector_file import as_vectors
-from modpla.sim.choices import VARIANTS, check_choice
+from modpla.sim.choices import EXPORTS, check_choice
 from modpla.sim.icarus import STEPS, bench_text, pins_of, steps_text
 from modpla.sim.scanning import back_to_back
 from modpla.sim.variants import CHIPS, program
 from modpla.tools.output import staged_folder
 
 PROGRAMMING = "programming.json"
+FIXED = ("mask", "rtl")  # the variants that store no weights
 
 
 def export_chip(
@@ -36,16 +38,20 @@ def export_chip(
 
     The bench applies any `vectors` after loading.
     """
-    check_choice("variant", variant, VARIANTS)
-    if size and variant == "mask":
-        raise InputError("size: the mask variant is made for one network, and has no spare cells")
+    check_choice("variant", variant, EXPORTS)
+    if size and variant in FIXED:
+        raise InputError(f"size: the {variant} variant is made for one network, with no spare cells")
     width = network.vector_width
     vectors = as_vectors(np.empty((0, width)) if vectors is None else vectors, width)
     with staged_folder(folder, "export") as stage:
         module = network.name if variant == "mask" else f"{network.name}_{variant}"
         verilog = stage / f"{module}.v"
-        if variant == "mask":
-            write_verilog(circuit := synthesise(network), verilog)
+        if variant in FIXED:
+            circuit = synthesise(network)
+            if variant == "mask":
+                write_verilog(circuit, verilog)
+            else:
+                verilog.write_text(rtl_verilog(circuit, module))
             pins = pins_of(circuit)
             steps: list[Stimulus] = [{"x": x} for x in to_lanes(vectors.T)]
             if network.scan and len(vectors):

@@ -117,8 +117,12 @@ class _Expression:
         return _Expression(f"({self.text} ^ {other.text})")
 
 
-def _wire(signal: int) -> _Expression:
+def wire_of(signal: int) -> _Expression:
     return _Expression(signal_name(signal))
+
+
+def term_of(row: Row) -> _Expression:
+    return _all_of([~wire_of(s) if invert else wire_of(s) for s, invert in row.literals])
 
 
 def _all_of(factors: list[_Expression]) -> _Expression:
@@ -147,16 +151,16 @@ def _levels(circuit: Circuit) -> list[Level]:
         level = 1 + max(depth.get(signal, 1) for signal in element.inputs)
         depth |= dict.fromkeys(element.outputs, level)
         if isinstance(element, Row):
-            term = _all_of([~_wire(s) if invert else _wire(s) for s, invert in element.literals])
+            term = term_of(element)
             levels[level][signal_name(element.miss)] = (~(precharge | term) ^ stale).text
         elif isinstance(element, Latch):
             # It closes with the clock, and opens only with the plane, so that nothing races.
             phase = clock & precharge if element.level else ~(clock | precharge)
             levels[1 + depth.get(element.enable, 1)][_opening(element)] = (
-                _wire(element.enable) & phase
+                wire_of(element.enable) & phase
             ).text
         else:
-            values = element.kind.function(*map(_wire, element.inputs))
+            values = element.kind.function(*map(wire_of, element.inputs))
             for signal, value in zip(element.outputs, values, strict=True):
                 if signal in read:
                     levels[level][signal_name(signal)] = value.text

@@ -49,7 +49,8 @@ def command(
         click.echo(f"modpla: {error}", err=True)
         sys.exit(1)
     click.echo(verdict_table(built.verdicts))
+    clock = min(corner["max_clock_mhz"] for corner in built.report["timing"]["corners"].values())
     click.echo(
         "{gds}: {area_um2:,.0f} µm² ({width_um} by {height_um} µm), {transistors:,} transistors, "
-        "{timing[delay_ns]:.1f} ns".format(gds=built.files.gds, **built.report)
+        "{timing[delay_ns]:.1f} ns, and up to {clock} MHz at the slow corner".format(gds=built.files.gds, clock=clock, **built.report)
     )

@@ -1,6 +1,6 @@
 import click
 
-from modpla.sim.choices import VARIANTS
+from modpla.sim.choices import EXPORTS
 from modpla.tools.progress import show_progress
 
 
@@ -9,7 +9,7 @@ from modpla.tools.progress import show_progress
 @click.option("-o", "--output", "folder", metavar="DIR", required=True, help="Where the files go.")
 @click.option(
     "--variant",
-    type=click.Choice(VARIANTS, case_sensitive=False),
+    type=click.Choice(EXPORTS, case_sensitive=False),
     default="programmable",
     show_default=True,
 )
@@ -33,7 +33,7 @@ def command(
     """Write a chip as Verilog, with its programming data and a bench."""
     from modpla.chip.hdl.image import ArraySize, needed_size
     from modpla.chip.theory.mask_file import load_as_network
-    from modpla.tools.export import export_chip
+    from modpla.tools.export import FIXED, export_chip
     from modpla.tools.simulation import read_inputs
 
     network = load_as_network(net)
@@ -47,5 +47,5 @@ def command(
         export_chip(
             network, folder, variant, chosen, read_inputs(network, vectors) if vectors else None
         )
-    sized = "" if variant == "mask" else f" of {chosen or needed_size(network)}"
+    sized = "" if variant in FIXED else f" of {chosen or needed_size(network)}"
     click.echo(f"{folder}: the {variant} chip{sized}")

@@ -6,8 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from modpla.chip.circuit import Circuit
 from modpla.chip.errors import InputError
 from modpla.chip.hdl.mask import write_verilog
@@ -35,7 +33,6 @@ from modpla.tools.tinytapeout.shuttles import NEWEST_SHUTTLE, checked_shuttle
 from modpla.tools.verdicts import Verdict, failures
 
 PREFIX = "tt_um_"
-BENCH_VECTORS = 32
 PAD_ALLOWANCE = 50  # ns, for the shuttle's pads and multiplexer
 
 
@@ -89,9 +86,8 @@ def make_tile(
         timing = analyse(evidence.graph)
         write_lef(macro, evidence.extracted, files.lef)
         write_info(stage, network, pinout, author=author, top_module=module, tiles=tiles)
-        vectors = np.random.default_rng(0).permutation(evidence.vectors)[:BENCH_VECTORS]
         facts = {"module": module, "shuttle": shuttle, "wait": _wait(timing)}
-        write_documents(stage, network, pinout, vectors, **facts)
+        write_documents(stage, network, pinout, evidence.vectors, **facts)
 
         verdicts = run_checks(evidence, progress)
         if failures(verdicts):

@@ -1,6 +1,5 @@
 """The text files of a Tiny Tapeout project."""
 
-import re
 from pathlib import Path
 from typing import Any
 
@@ -8,29 +7,46 @@ import jinja2
 import numpy as np
 import yaml
 
-from modpla.chip.network import Network, Readout
+from modpla.chip.network import Network
 from modpla.chip.tile.pinout import BYTE, Pinout
 from modpla.chip.vector_file import Vectors
 from modpla.sim.tile import step_sequence
+from modpla.tools.tinytapeout.datasheet import datasheet_facts, markdown, shortened
+from modpla.tools.tinytapeout.driver_file import driver_text
+from modpla.tools.tinytapeout.examples import example_rows, varied
 from modpla.tools.tinytapeout.project import INFO
 
-MEANINGS = {
-    Readout.THRESHOLD: "Bit j is 1 when sum j lies in the middle half of its modulus.",
-    Readout.SUM: "It holds the sums side by side, the first in the lowest bits.",
-    Readout.ARGMAX: "It is the index of the largest sum.",
+BENCH_VECTORS = 32
+LONGEST_TITLE = 28  # characters of the network's name
+TEMPLATES = {
+    "README.md": "README.md",
+    "gitignore": ".gitignore",
+    "info.md": "docs/info.md",
+    "gds.yaml": ".github/workflows/gds.yaml",
+    "docs.yaml": ".github/workflows/docs.yaml",
+    "test.yaml": ".github/workflows/test.yaml",
+    "black_box.v": "gds/{module}.v",
+    "config.json": "src/config.json",
+    "Makefile": "test/Makefile",
+    "requirements.txt": "test/requirements.txt",
+    "tb.v": "test/tb.v",
+    "test.py.jinja": "test/test.py",
 }
+DRIVER = "driver/chip.py"
 
 
 def write_info(folder: Path, network: Network, pinout: Pinout, **project: str) -> None:
     """`project` holds `author`, `top_module` and `tiles`."""
     shape = f"{len(network.inputs)} inputs and {len(network.terms)} terms"
     fixed = {
-        "title": f"{network.name}: a modulo perceptron",
+        "title": f"{shortened(network.name, LONGEST_TITLE)}: a modulo perceptron",
         "description": f"A mask-programmed modulo perceptron of {shape}",
         "language": "MyHDL",
         "clock_hz": 0,  # the host steps the clock
         "source_files": ["project.v"],
     }
+    # Tiny Tapeout puts the author into Typst's source as it is.
+    project["author"] = project["author"].translate(str.maketrans('"\\', "'/"))
     info = {"project": fixed | project, "pinout": _pin_names(network, pinout), "yaml_version": 6}
     text = yaml.safe_dump(info, sort_keys=False, allow_unicode=True)
     (folder / INFO).write_text(text, encoding="utf-8")
@@ -39,40 +55,30 @@ def write_info(folder: Path, network: Network, pinout: Pinout, **project: str) -
 def write_documents(
     folder: Path, network: Network, pinout: Pinout, vectors: Vectors, **facts: Any
 ) -> None:
-    """The datasheet, workflows and test bench. `facts` are `module`, `shuttle` and `wait`."""
+    """The datasheet, workflows, tests and driver. `facts` are `module`, `shuttle` and `wait`.
+
+    The tests take some of the `vectors`.
+    """
+    vectors, examples = vectors[varied(network, vectors, BENCH_VECTORS)], example_rows(network)
     lines = _step_lines(network, pinout, vectors)
-    facts |= {
-        "network": network,
-        "pinout": pinout,
-        "meaning": MEANINGS[network.readout],
-        "slot_names": _slot_names(network, pinout),
-        "step_count": len(lines),
-    }
+    facts |= {"network": network, "pinout": pinout, "step_count": len(lines)}
+    facts |= datasheet_facts(network, pinout, examples[0])
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters["markdown"] = _markdown
+    environment.filters["markdown"] = markdown
     texts = {
-        path: environment.get_template(template).render(facts)
-        for template, path in {
-            "info.md": "docs/info.md",
-            "gds.yaml": ".github/workflows/gds.yaml",
-            "docs.yaml": ".github/workflows/docs.yaml",
-            "black_box.v": f"gds/{facts['module']}.v",
-            "tb.v": "test/tb.v",
-            "Makefile": "test/Makefile",
-        }.items()
+        path.format_map(facts): environment.get_template(template).render(facts)
+        for template, path in TEMPLATES.items()
     }
-    for path, text in (texts | {"test/steps.txt": "".join(lines)}).items():
+    texts["test/steps.txt"] = "".join(lines)
+    texts[DRIVER] = driver_text(network, pinout, vectors, examples, facts["module"], facts["wait"])
+    for path, text in texts.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_text(text, encoding="utf-8")
-
-
-def _slot_names(network: Network, pinout: Pinout) -> dict[int, str]:
-    return {slot: network.inputs[index] for index, slot in pinout.slot_of.items()}
 
 
 def _pin_names(network: Network, pinout: Pinout) -> dict[str, str]:
@@ -80,8 +86,8 @@ def _pin_names(network: Network, pinout: Pinout) -> dict[str, str]:
     if pinout.is_loaded:
         inputs = [f"{bus}[{bit}]" for bus in ("data", "address") for bit in range(BYTE)]
     else:
-        names = _slot_names(network, pinout)
-        inputs = [" ".join(names.get(slot, "").split()) for slot in range(2 * BYTE)]
+        names = {slot: network.inputs[index] for index, slot in pinout.slot_of.items()}
+        inputs = [shortened(names.get(slot, "")) for slot in range(2 * BYTE)]
     if pinout.read_bits:
         shown[:BYTE] = [f"y[8 * address + {bit}]" for bit in range(BYTE)]
     both = [out or into for out, into in zip(shown[BYTE:], inputs[BYTE:], strict=True)]
@@ -99,8 +105,3 @@ def _step_lines(network: Network, pinout: Pinout, vectors: Vectors) -> list[str]
         + "\n"
         for clk, inputs, outputs in step_sequence(network, pinout, vectors)
     ]
-
-
-def _markdown(text: str) -> str:
-    """The same text in one cell of a table, with no markup."""
-    return re.sub(r"[!-+/:-@\[-`{-~]", r"\\\g<0>", " ".join(text.split()))

@@ -20,8 +20,9 @@ from modpla.tools.tinytapeout.project import INFO
 ORIGINALS = ".modpla-originals.json"
 COMMAND = "tinytapeout"
 DEFAULT_AUTHOR = "Anonymous"
-EDITABLE = (INFO, "docs/info.md", "README.md", ".gitignore", ".github/workflows/*", "test/test.py")
-OPTIONAL = ("README.md", ".gitignore")  # a user's own file of this name takes the place of ours
+# A user's own file of such a name takes the place of ours.
+OPTIONAL = ("README.md", ".gitignore", ".github/workflows/test.yaml", "src/config.json", "test/requirements.txt", "test/test.py")
+EDITABLE = (INFO, "docs/info.md", ".github/workflows/*.yaml", *OPTIONAL)
 FACTS_OF_THE_GDS = (("project", "top_module"), ("project", "tiles"))
 MOST_BYTES = 2**24
 
@@ -36,7 +37,7 @@ class Change(NamedTuple):
 
 def keep_edits(stage: Path, project: Path) -> list[str]:
     """Merge the edits in `project` into the files in `stage`. Returns what the user should know."""
-    paths = sorted(path for pattern in EDITABLE for path in stage.glob(pattern))
+    paths = sorted({path for pattern in EDITABLE for path in stage.glob(pattern)})
     documents = {path.relative_to(stage).as_posix(): path.read_text("utf-8") for path in paths}
     (stage / ORIGINALS).write_text(json.dumps(documents, indent=1) + "\n")
     originals, notes = _originals(project), []

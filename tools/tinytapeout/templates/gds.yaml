@@ -17,3 +17,11 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: TinyTapeout/tt-gds-action/precheck@{{ shuttle }}
+  viewer:
+    needs: gds
+    runs-on: ubuntu-24.04
+    permissions:
+      id-token: write
+      pages: write
+    steps:
+      - uses: TinyTapeout/tt-gds-action/viewer@{{ shuttle }}
