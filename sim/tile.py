@@ -5,7 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from modpla.chip.network import Network
-from modpla.chip.tile.pinout import ADDRESS, DATA, OUTPUT_PORTS, Pinout
+from modpla.chip.scan.protocol import cycles
+from modpla.chip.tile.pinout import ADDRESS, BYTE, DATA, OUTPUT_PORTS, Pinout
+from modpla.chip.tile.scanning import StreamPinout
 from modpla.chip.vector_file import Vectors
 from modpla.sim.bench import Bench, reference_bits
 
@@ -20,15 +22,23 @@ def tile_bench(network: Network, pinout: Pinout, vectors: Vectors) -> Bench:
     return Bench([*pinout.steps(vectors, reference_bits(network, vectors))], vectors)
 
 
-def step_sequence(network: Network, pinout: Pinout, vectors: Vectors) -> list[PinState]:
+def step_sequence(
+    network: Network, pinout: Pinout | StreamPinout, vectors: Vectors
+) -> list[PinState]:
     """The same for one vector after another, pin by pin."""
-    steps = tile_bench(network, pinout, vectors).steps
+    if isinstance(pinout, StreamPinout):
+        results = reference_bits(network, vectors)[:, None]
+        steps, rows = [*pinout.steps(cycles(pinout.scan, vectors[:, None], results, width=BYTE))], 1
+    else:
+        steps, rows = [*tile_bench(network, pinout, vectors).steps], len(vectors)
     return [
         PinState(
             clk,
             np.hstack([inputs[port][row] for port in (DATA, ADDRESS)]),
-            np.hstack([outputs[port][row] for port in OUTPUT_PORTS]) if outputs else None,
+            np.hstack([outputs[port][row] for port in OUTPUT_PORTS])
+            if outputs and len(outputs) == len(OUTPUT_PORTS)
+            else None,
         )
-        for row in range(len(vectors))
+        for row in range(rows)
         for clk, inputs, outputs in steps
     ]

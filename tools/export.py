@@ -40,7 +40,9 @@ def export_chip(
     """
     check_choice("variant", variant, EXPORTS)
     if size and variant in FIXED:
-        raise InputError(f"size: the {variant} variant is made for one network, with no spare cells")
+        raise InputError(
+            f"size: the {variant} variant is made for one network, with no spare cells"
+        )
     width = network.vector_width
     vectors = as_vectors(np.empty((0, width)) if vectors is None else vectors, width)
     with staged_folder(folder, "export") as stage:

@@ -39,10 +39,10 @@ def _statements(circuit: Circuit) -> Iterator[str]:
 
     yield from (f"reg {signal_name(element.output)};" for element in circuit.storage)
     yield from (f"wire {signal_name(s)} = {value};" for s, value in values.items() if s in read)
-    for element in circuit.storage:
-        data, enable, output = map(signal_name, (element.data, element.enable, element.output))
-        if isinstance(element, Latch):
-            yield f"always @* if ({enable} & {'~' * (not element.level)}{CLOCK}) {output} = {data};"
+    for cell in circuit.storage:
+        data, enable, output = map(signal_name, (cell.data, cell.enable, cell.output))
+        if isinstance(cell, Latch):
+            yield f"always @* if ({enable} & {'~' * (not cell.level)}{CLOCK}) {output} = {data};"
         else:
             yield f"always @(posedge {CLOCK}) if ({enable}) {output} <= {data};"
     for port in circuit.outputs:

@@ -4,6 +4,8 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import gdstk
@@ -60,6 +62,19 @@ def test_the_bench_passes_and_can_fail(project, tmp_path):
     steps = shutil.copytree(folder, tmp_path / "copy") / "test/steps.txt"
     steps.write_text(steps.read_text().replace("_1_0", "_1_1", 1))
     assert "expected" in run_bench(tmp_path / "copy")[0]
+
+
+@pytest.mark.needs("iverilog")
+@pytest.mark.skipif(not find_spec("cocotb"), reason="cocotb is not installed")
+def test_the_cocotb_test_passes_and_can_fail(project, tmp_path):
+    test = shutil.copytree(project[0], tmp_path / "copy") / "test"
+    environment = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    make = partial(subprocess.run, ["make", "-C", test], env=environment, capture_output=True)
+    assert make().returncode == 0
+    assert "<testcase" in (test / "results.xml").read_text()
+    (test / "steps.txt").write_text((test / "steps.txt").read_text().replace("_1_0", "_1_1", 1))
+    assert make().returncode != 0
+    assert "<failure" in (test / "results.xml").read_text()
 
 
 def test_the_rules_that_are_easy_to_miss(project):

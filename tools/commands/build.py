@@ -52,5 +52,7 @@ def command(
     clock = min(corner["max_clock_mhz"] for corner in built.report["timing"]["corners"].values())
     click.echo(
         "{gds}: {area_um2:,.0f} µm² ({width_um} by {height_um} µm), {transistors:,} transistors, "
-        "{timing[delay_ns]:.1f} ns, and up to {clock} MHz at the slow corner".format(gds=built.files.gds, clock=clock, **built.report)
+        "{timing[delay_ns]:.1f} ns, and up to {clock} MHz at the slow corner".format(
+            gds=built.files.gds, clock=clock, **built.report
+        )
     )

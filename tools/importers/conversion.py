@@ -25,6 +25,7 @@ CROSSES, CROSS_MISSES = 10_000, 2  # keep the precision from fitting only the ro
 CLOSE_CALLS = 1500  # the crosses that rounding is most likely to change
 BATCH = 5000  # rows
 TOLERANCE = 0.01  # of a regression, in standard deviations of its predictions
+WORD_SLACK = 0.1  # the weights' rounding may change this many rows for each that the words' does
 FEWEST_WORD_BITS = 8  # where the user leaves the choice to us
 
 
@@ -54,14 +55,16 @@ def convert_ensemble(
     if rounder.is_regression:
         tolerance = max(TOLERANCE * float(source.std()), rounder.float_error)
 
-    expected, subject = source, ""
+    subject, slack = "", 0.0
     if input_bits is not None or ensemble.slopes is not None:
-        input_bits, rounder = _on_words(ensemble, rows, input_bits, source, tolerance)
-        expected = rounder.outcomes(rounder.scores(rows))
-        subject = f" and words of {'at most ' * (ensemble.slopes is not None)}{input_bits} bits"
+        width, rounder = _on_words(ensemble, rows, input_bits, source, tolerance)
+        subject = f" and words of {'at most ' * (input_bits is None)}{width} bits"
+        slack = WORD_SLACK * np.mean(
+            abs(rounder.outcomes(rounder.scores(rows)) - source) > tolerance
+        )
     if bits is None:
         others = None if data is None else crosses(rows, CROSSES)
-        bits = _fewest_bits(rounder, rows, expected, others, tolerance / (2 if subject else 1))
+        bits = _fewest_bits(rounder, rows, source, others, tolerance, slack)
     network = rounder.network(as_integer(bits, "bits", 0, rounder.most_bits), name)
 
     errors = abs(_outcomes(network, ensemble, rows) - source)
@@ -157,8 +160,11 @@ def _fewest_bits(
     expected: np.ndarray,
     others: np.ndarray | None,
     tolerance: float,
+    slack: float,
 ) -> int:
-    def passing(rows: np.ndarray, expected: np.ndarray, spare: int) -> list[int]:
+    """`slack` is the share of the rows that may change."""
+
+    def passing(rows: np.ndarray, expected: np.ndarray, spare: float) -> list[int]:
         firings = rounder.firings(rows)
         outcomes = (rounder.outcomes(rounder.rounded_scores(firings, bits)) for bits in choices)
         misses = [np.count_nonzero(abs(found - expected) > tolerance) for found in outcomes]
@@ -169,9 +175,10 @@ def _fewest_bits(
     if others is not None:
         scores = rounder.scores(others)
         close = _closest_first(scores)[:CLOSE_CALLS]
-        choices = passing(others[close], rounder.outcomes(scores)[close], CROSS_MISSES)
+        spare = CROSS_MISSES + slack * len(others)
+        choices = passing(others[close], rounder.outcomes(scores)[close], spare)
     for part in np.split(np.arange(len(rows)), range(BATCH, len(rows), BATCH)):
-        choices = passing(rows[part], expected[part], 0)
+        choices = passing(rows[part], expected[part], slack * len(part))
     return choices[0]
 
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from decimal import ROUND_CEILING, Context, Decimal
+from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -171,6 +173,16 @@ class Ensemble:
             only_bits=self.only_bits,
             missing_value=self.missing,
         )
+
+
+@lru_cache(maxsize=2**16)
+def single_cut(threshold: float) -> float:
+    """A short decimal that the same single-precision numbers are above."""
+    low = np.float32(threshold)
+    low = low if float(low) <= threshold else np.nextafter(low, -np.inf)
+    exact = Decimal(float(low))
+    short = (float(Context(digits, ROUND_CEILING).plus(exact)) for digits in range(1, 18))
+    return next((cut for cut in short if np.float32(cut) == low), threshold)
 
 
 def refuse_unknown(place: str, fields: Iterable[str], known: Iterable[str]) -> None:

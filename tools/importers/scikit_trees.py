@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from sklearn import ensemble as ensembles
 from sklearn import tree as trees
+from sklearn.utils import get_tags
 
 from modpla.chip.errors import InputError
 from modpla.tools.data.encoding import Test
-from modpla.tools.importers.ensemble import REGRESSION, Ensemble, Split, refuse_unknown
+from modpla.tools.importers.ensemble import REGRESSION, Ensemble, Split, refuse_unknown, single_cut
 
 SINGLE = (trees.DecisionTreeClassifier, trees.DecisionTreeRegressor)
 FORESTS = (
@@ -68,7 +69,12 @@ def read_trees(model: Any, columns: list[str] | int, task: str) -> Ensemble:
             elif member is model:  # alone, only a leaf's winner matters
                 scores = np.eye(scores.shape[1])[scores.argmax(axis=1)]
             _add_tree(ensemble, member, scores)
-    return ensemble
+    if get_tags(model).input_tags.allow_nan:
+        return ensemble
+    # Its splits have directions for missing values all the same, which would double the inputs.
+    return ensemble.retested(
+        {test: (test.model_copy(update={"missing": False}), False) for test in ensemble.tests()}
+    )
 
 
 def native_categories(model: Any) -> dict[int, list[Any]]:
@@ -100,7 +106,11 @@ def _node(
         return scores[number]
     kind = node["split_kind"] if "split_kind" in node.dtype.names else NUMERIC
     if kind == NUMERIC and column not in ensemble.categories:
-        return Split(_test(column, node["threshold"], node["missing_go_to_left"]), left, right)
+        return Split(
+            _test(column, single_cut(float(node["threshold"])), node["missing_go_to_left"]),
+            left,
+            right,
+        )
     codes = np.arange(len(ensemble.categories.get(column, ())), dtype=np.uint32)
     if kind == NUMERIC:
         goes_left = codes <= node["threshold"]

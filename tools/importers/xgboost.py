@@ -19,6 +19,7 @@ from modpla.tools.importers.ensemble import (
     Split,
     chosen_task,
     refuse_unknown,
+    single_cut,
 )
 
 LOGISTIC, RAW = ("binary:logistic", "reg:logistic"), "binary:logitraw"
@@ -149,7 +150,7 @@ def _node(ensemble: Ensemble, tree: Any, unit: np.ndarray, number: int) -> Split
         return Split(ensemble.among(column, codes, missing), left, right)
     if kind != 0:
         raise InputError(f"a split is of the kind {kind!r:.20}, which modpla does not know")
-    below = float(np.nextafter(value, np.float32(-np.inf)))
+    below = single_cut(float(np.nextafter(value, np.float32(-np.inf))))
     return Split(Test(column=column, above=below, missing=missing), left, right)
 
 

@@ -9,27 +9,40 @@ from itertools import accumulate, groupby
 from typing import Any
 
 from modpla.chip.network import Network, Readout
+from modpla.chip.scan.protocol import LATENCY
 from modpla.chip.tile.pinout import BYTE, Pinout
+from modpla.chip.tile.scanning import StreamPinout
 from modpla.tools.data.encoding import labels_of
+from modpla.tools.data.frames import sampling_of
 from modpla.tools.tinytapeout.driver_file import slots_of
 from modpla.tools.tinytapeout.examples import MOST_FULL_WIDTH, Example, row_encoding
 
 LONGEST_WORD = 24  # characters
 LONGEST_PIN_NAME = 22  # so that three fit across the page
+LONGEST_INLINE_NAME = 16  # longer ones get a line each
 MOST_LISTED = 12  # more go into one paragraph
 
 
-def datasheet_facts(network: Network, pinout: Pinout, example: Example) -> dict[str, Any]:
-    slots = slots_of(pinout, example.x)
-    addresses = pinout.stored_bytes if pinout.is_loaded else range(2)
-    return {
+def datasheet_facts(
+    network: Network, pinout: Pinout | StreamPinout, example: Example
+) -> dict[str, Any]:
+    facts = {
         "results": _results(network),
-        "words": _words(network),
-        "bytes": {a: places for a in addresses if (places := _places(network, pinout, a))},
         "row": _row(network, example),
-        "row_bytes": {address: slots >> BYTE * address & 255 for address in addresses},
         "row_y": example.y,
         "row_result": _result(network, example.y),
+    }
+    if isinstance(pinout, StreamPinout):
+        sampling = sampling_of(network, pinout.scan)
+        scales = map(_scale, sampling.offsets, sampling.steps)
+        return facts | {"scales": list(scales), "latency": LATENCY}
+    slots = slots_of(pinout, example.x)
+    addresses = pinout.stored_bytes if pinout.is_loaded else range(2)
+    return facts | {
+        "has_short_names": max(map(len, network.inputs)) <= LONGEST_INLINE_NAME,
+        "words": _words(network),
+        "bytes": {a: places for a in addresses if (places := _places(network, pinout, a))},
+        "row_bytes": {address: slots >> BYTE * address & 255 for address in addresses},
     }
 
 
@@ -48,7 +61,9 @@ def shortened(text: str, length: int = LONGEST_PIN_NAME) -> str:
 
 
 def _listed(items: list[str]) -> str:
-    return "; ".join(items) + "." if len(items) > MOST_LISTED else "\n".join(f"- {i}" for i in items)
+    return (
+        "; ".join(items) + "." if len(items) > MOST_LISTED else "\n".join(f"- {i}" for i in items)
+    )
 
 
 def _results(network: Network) -> str:
@@ -81,11 +96,15 @@ def _words(network: Network) -> list[str]:
             codes = enumerate(encoding.categories[column], word.missing)
             rule = ", ".join(f"{code} for {markdown(name)}" for code, name in codes)
         else:
-            rule = f"(value {'+-'[word.low > 0]} {abs(word.low):.9g})" if word.low else "value"
-            rule += f" / {word.step:.9g}" * (word.step != 1) + " + 1" * word.missing
+            rule = _scale(word.low, word.step) + " + 1" * word.missing
         gap = ", and 0 if it is missing" * word.missing
         lines.append(f"{markdown(encoding.column_name(column))} ({word.bits} bits): {rule}{gap}")
     return lines
+
+
+def _scale(low: float, step: float) -> str:
+    shifted = f"(value {'+-'[low > 0]} {abs(low):.9g})" if low else "value"
+    return shifted + f" / {step:.9g}" * (step != 1)
 
 
 def _places(network: Network, pinout: Pinout, address: int) -> list[tuple[str, str]]:
@@ -104,14 +123,15 @@ def _places(network: Network, pinout: Pinout, address: int) -> list[tuple[str, s
         (low, first), (high, last) = (members := [member for _, member in run])[0], members[-1]
         test, name = encoding.inputs[first], network.inputs[first]
         if test.bit is not None and first != last:
-            name = f"bits {encoding.inputs[last].bit}:{test.bit} of {encoding.column_name(test.column)}"
+            column = encoding.column_name(test.column)
+            name = f"bits {encoding.inputs[last].bit}:{test.bit} of {column}"
         places.append((_span(low, high), markdown(name)))
     return places
 
 
 def _row(network: Network, example: Example) -> str:
     encoding = row_encoding(network)
-    read = sorted({test.column for test in encoding.inputs})
+    read = sorted({test.column for test in encoding.inputs} or range(encoding.width))
     shown = [c for c in read if len(read) <= MOST_FULL_WIDTH or example.row[c] != 0]
     cells = [f"{markdown(encoding.column_name(c))} = {markdown(example.row[c])}" for c in shown]
     return ", ".join(cells + ["0 in all other columns"] * (shown != read))

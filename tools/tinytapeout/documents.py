@@ -9,6 +9,7 @@ import yaml
 
 from modpla.chip.network import Network
 from modpla.chip.tile.pinout import BYTE, Pinout
+from modpla.chip.tile.scanning import DONE, SELECT, START, VALID, StreamPinout
 from modpla.chip.vector_file import Vectors
 from modpla.sim.tile import step_sequence
 from modpla.tools.tinytapeout.datasheet import datasheet_facts, markdown, shortened
@@ -16,7 +17,7 @@ from modpla.tools.tinytapeout.driver_file import driver_text
 from modpla.tools.tinytapeout.examples import example_rows, varied
 from modpla.tools.tinytapeout.project import INFO
 
-BENCH_VECTORS = 32
+BENCH_VECTORS, BENCH_FRAMES = 32, 6
 LONGEST_TITLE = 28  # characters of the network's name
 TEMPLATES = {
     "README.md": "README.md",
@@ -35,7 +36,9 @@ TEMPLATES = {
 DRIVER = "driver/chip.py"
 
 
-def write_info(folder: Path, network: Network, pinout: Pinout, **project: str) -> None:
+def write_info(
+    folder: Path, network: Network, pinout: Pinout | StreamPinout, **project: str
+) -> None:
     """`project` holds `author`, `top_module` and `tiles`."""
     shape = f"{len(network.inputs)} inputs and {len(network.terms)} terms"
     fixed = {
@@ -53,13 +56,14 @@ def write_info(folder: Path, network: Network, pinout: Pinout, **project: str) -
 
 
 def write_documents(
-    folder: Path, network: Network, pinout: Pinout, vectors: Vectors, **facts: Any
+    folder: Path, network: Network, pinout: Pinout | StreamPinout, vectors: Vectors, **facts: Any
 ) -> None:
     """The datasheet, workflows, tests and driver. `facts` are `module`, `shuttle` and `wait`.
 
     The tests take some of the `vectors`.
     """
-    vectors, examples = vectors[varied(network, vectors, BENCH_VECTORS)], example_rows(network)
+    vectors = vectors[varied(network, vectors, BENCH_FRAMES if network.scan else BENCH_VECTORS)]
+    examples = example_rows(network)
     lines = _step_lines(network, pinout, vectors)
     facts |= {"network": network, "pinout": pinout, "step_count": len(lines)}
     facts |= datasheet_facts(network, pinout, examples[0])
@@ -81,7 +85,12 @@ def write_documents(
         (folder / path).write_text(text, encoding="utf-8")
 
 
-def _pin_names(network: Network, pinout: Pinout) -> dict[str, str]:
+def _pin_names(network: Network, pinout: Pinout | StreamPinout) -> dict[str, str]:
+    buses = _stream_buses(pinout) if isinstance(pinout, StreamPinout) else _buses(network, pinout)
+    return {f"{bus}[{bit}]": names[bit] for bus, names in buses.items() for bit in range(BYTE)}
+
+
+def _buses(network: Network, pinout: Pinout) -> dict[str, list[str]]:
     shown = ["" if bit is None else f"y[{bit}]" for bit in pinout.shown()]
     if pinout.is_loaded:
         inputs = [f"{bus}[{bit}]" for bus in ("data", "address") for bit in range(BYTE)]
@@ -91,11 +100,21 @@ def _pin_names(network: Network, pinout: Pinout) -> dict[str, str]:
     if pinout.read_bits:
         shown[:BYTE] = [f"y[8 * address + {bit}]" for bit in range(BYTE)]
     both = [out or into for out, into in zip(shown[BYTE:], inputs[BYTE:], strict=True)]
-    buses = {"ui": inputs, "uo": shown, "uio": both}
-    return {f"{bus}[{bit}]": names[bit] for bus, names in buses.items() for bit in range(BYTE)}
+    return {"ui": inputs, "uo": shown, "uio": both}
 
 
-def _step_lines(network: Network, pinout: Pinout, vectors: Vectors) -> list[str]:
+def _stream_buses(pinout: StreamPinout) -> dict[str, list[str]]:
+    control = {VALID: "valid", START: "start", DONE: "done"}
+    control |= {SELECT + bit: f"select[{bit}]" for bit in range(pinout.select_bits)}
+    byte = "8 * select + " * bool(pinout.select_bits)
+    return {
+        "ui": [f"sample[{bit}]" * (bit < pinout.scan.sample_width) for bit in range(BYTE)],
+        "uo": [f"y[{byte}{bit}]" * (bit < pinout.y_width) for bit in range(BYTE)],
+        "uio": [control.get(bit, "") for bit in range(BYTE)],
+    }
+
+
+def _step_lines(network: Network, pinout: Pinout | StreamPinout, vectors: Vectors) -> list[str]:
     def binary(bits: np.ndarray) -> str:
         return "".join(map(str, bits[::-1]))
 

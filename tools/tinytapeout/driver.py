@@ -10,6 +10,10 @@ rounded as a PC's doubles are, to give the very bits that `modpla predict` works
 
 import time
 
+TYPE_CHECKING = False  # MicroPython has no module `typing`
+if TYPE_CHECKING:
+    from typing import Any
+
 DOUBLE, SINGLE = 53, 24  # significant bits
 NO_CATEGORY = ("", "?", "na", "n/a", "#n/a", "n.a.", "nan", "null", "<na>")
 NO_NUMBER = ("-", "--", ".", "none", "missing", "unknown")
@@ -38,8 +42,20 @@ def double_of(text: str) -> tuple:
     return rounded(top * 10 ** max(power, 0), 10 ** max(-power, 0), DOUBLE)
 
 
+def plus(number: tuple, other: tuple) -> tuple:
+    return rounded(number[0] * other[1] + other[0] * number[1], number[1] * other[1], DOUBLE)
+
+
 def is_above(number: tuple, other: tuple) -> bool:
     return number[0] * other[1] > other[0] * number[1]
+
+
+def spelling_of(text: str) -> str:
+    """The same for every letter case, and for a number with or without trailing zeros."""
+    whole, point, decimals = text.partition(".")
+    if whole.lstrip("+-").isdigit() and (decimals + "0").isdigit():
+        return (whole.lstrip("+") + point + decimals.rstrip("0")).rstrip(".")
+    return text.lower()
 
 
 def key_of(name: object) -> str:
@@ -62,13 +78,14 @@ class Driver:
     MISSING_MARKS: tuple = ()
     MISSING_VALUE = ""
     ADDRESSES: tuple | None = None  # of the stored bytes, or None if inputs have their own pins
+    UIO_INPUTS = 8  # the chip drives the bidirectional pins above these
     Y_BITS = 1
     LABELS: tuple = ()
     REGRESSION: tuple = ()  # offset and step
     TEST_SLOTS: tuple = ()  # pairs of what `run` takes and gives
     TEST_ROWS: tuple = ()  # pairs of a row and its `y`
 
-    def __init__(self, board: object = None) -> None:
+    def __init__(self, board: "Any" = None) -> None:
         """`board` is the firmware's DemoBoard, which is found if not given."""
         from ttboard.demoboard import DemoBoard
         from ttboard.mode import RPMode
@@ -80,9 +97,7 @@ class Driver:
             tt.mode = RPMode.ASIC_RP_CONTROL
         tt.clock_project_once()  # stops any running clock, and makes the pin an output
         tt.clk(0)
-        # The chip drives the highest bidirectional pins if `y` needs them.
-        self._uio_inputs = 8 if self.ADDRESSES is not None else min(8, 16 - self.Y_BITS)
-        tt.uio_oe_pico.value = (1 << self._uio_inputs) - 1
+        tt.uio_oe_pico.value = (1 << self.UIO_INPUTS) - 1
         self._cuts = {test[2]: double_of(test[2]) for test in self.INPUTS if test[2]}
 
     def predict(self, row: dict | list | tuple) -> object:
@@ -100,28 +115,24 @@ class Driver:
         if wrong:
             slots, y, found = wrong[0]
             counts = f"{len(wrong)} of {len(cases)} tests failed"
-            first = f"{hex(slots)} gave {found}, not {y}"
+            first = f"{hex(slots)[:60]} gave {found}, not {y}"
             raise RuntimeError(counts + ": " + first + ". Are the input switches off?")
         print(f"{self.MODULE}: all {len(cases)} tests passed")
         return True
 
     def run(self, slots: int) -> int:
-        """`y`, where bit 8 * address + i of `slots` goes to `ui[i]`, or else bit 8 + i to `uio[i]`."""
+        """`y`. Byte n of `slots` goes to address n, or else byte 0 to `ui` and 1 to `uio`."""
         if self.ADDRESSES is None:
             self._clock(1)
             self._put(slots & 255, slots >> 8)
             self._clock(0)
-            high = int(self.board.uio_out.value) >> self._uio_inputs
+            high = int(self.board.uio_out.value) >> self.UIO_INPUTS
             return int(self.board.uo_out.value) | high << 8
         for address in self.ADDRESSES:
             self._put(slots >> 8 * address & 255, address)
             self._clock(1)
             self._clock(0)
-        y = 0
-        for address in range((self.Y_BITS + 7) // 8):
-            self._put(0, address)
-            y |= int(self.board.uo_out.value) << 8 * address
-        return y
+        return self._read_bytes(0)
 
     def encode(self, row: dict | list | tuple) -> int:
         """What `run` takes for a raw row."""
@@ -140,6 +151,13 @@ class Driver:
                 is_set = bool(above) and is_above(value, self._cuts[above])
             slots |= int(is_set) << slot
         return slots
+
+    def _read_bytes(self, select_pin: int) -> int:
+        y = 0
+        for byte in range((self.Y_BITS + 7) // 8):
+            self._put(0, byte << select_pin)
+            y |= int(self.board.uo_out.value) << 8 * byte
+        return y
 
     def _clock(self, level: int) -> None:
         self.board.clk(level)
@@ -163,7 +181,7 @@ class Driver:
                 raise ValueError(f"the row has {len(cells)} values, but needs {self.WIDTH}")
             return cells
         by_key, found = {key_of(name): cell for name, cell in row.items()}, {}
-        for column in {test[1] for test in self.INPUTS}:
+        for column in {test[1] for test in self.INPUTS} or range(self.WIDTH):
             name = self.COLUMNS[column] if self.COLUMNS else column
             if key_of(name) not in by_key:
                 raise ValueError(f"the row has no column {name}")
@@ -173,7 +191,7 @@ class Driver:
     def _value(self, column: int, cell: object) -> tuple:
         """The cell's category or number, or None if it is missing, and its word's code."""
         text = "" if cell is None else " ".join(str(cell).split())
-        text = "" if text.lower() in self.MISSING_MARKS else text
+        text = "" if spelling_of(text) in self.MISSING_MARKS else text
         bits, low, step, has_gaps = self.WORDS.get(column, (0, "", "", 0))
         if column in self.CATEGORIES:
             known = self.CATEGORIES[column]
@@ -185,10 +203,9 @@ class Driver:
         if not bits:
             return rounded(number[0], number[1], SINGLE) if self.FLOAT32 else number, 0
         start, size = double_of(low), double_of(step)
-        top, bottom = number
-        top, bottom = rounded(top * start[1] - start[0] * bottom, bottom * start[1], DOUBLE)
+        top, bottom = plus(number, (-start[0], start[1]))
         top, bottom = rounded(top * size[1], bottom * size[0], DOUBLE)
-        top, bottom = rounded(2 * top + bottom, 2 * bottom, DOUBLE)
+        top, bottom = plus((top, bottom), (1, 2))
         return number, max(has_gaps, min(top // bottom + has_gaps, (1 << bits) - 1))
 
     def _category(self, text: str, known: tuple) -> str | None:
@@ -196,10 +213,7 @@ class Driver:
             return text
         if text.lower() in NO_CATEGORY:
             return None
-        whole, _, decimals = text.partition(".")
-        if whole.lstrip("+-").isdigit() and not decimals.strip("0"):
-            text = whole.lstrip("+")
-        return ([name for name in known if name.lower() == text.lower()] or [text])[0]
+        return ([name for name in known if spelling_of(name) == spelling_of(text)] or [text])[0]
 
     def _number(self, column: int, text: str) -> tuple | None:
         name = self.COLUMNS[column] if self.COLUMNS else column
@@ -214,6 +228,57 @@ class Driver:
         if number and self.MISSING_VALUE:
             mark = double_of(self.MISSING_VALUE)
             one, other = rounded(number[0], number[1], SINGLE), rounded(mark[0], mark[1], SINGLE)
-            if one[0] * other[1] == other[0] * one[1]:
+            if not (is_above(one, other) or is_above(other, one)):
                 return None
         return number
+
+
+class ScanningDriver(Driver):
+    """For a chip that takes a frame sample by sample. `run` takes all its samples, lowest first."""
+
+    BITS = 1  # of each channel of a sample
+    CHANNELS: tuple = ()  # the offset and step of each
+    VALID, START, SELECT, DONE = 0, 1, 2, 7  # pins of `uio`
+
+    def run(self, slots: int) -> int:
+        width = self.BITS * len(self.CHANNELS)
+        self._clock(1)
+        self._cycle(0, 0)
+        for index in range(self.WIDTH // len(self.CHANNELS)):
+            sample, slots = slots & (1 << width) - 1, slots >> width
+            for _ in range((width - 1) // 8):
+                self._cycle(sample & 255, 0)
+                sample >>= 8
+            self._cycle(sample, 1 << self.VALID | (index == 0) << self.START)
+        self._cycle(0, 0)
+        self._clock(0)
+        if not int(self.board.uio_out.value) >> self.DONE & 1:
+            raise RuntimeError("done did not rise after the frame. Are the input switches off?")
+        return self._read_bytes(self.SELECT)
+
+    def encode(self, row: dict | list | tuple) -> int:
+        cells, samples, slots = self._cells(row), {}, 0
+        for place in range(self.WIDTH - 1, -1, -1):
+            key = place % len(self.CHANNELS), str(cells[place]).strip().lower()
+            if key not in samples:
+                samples[key] = self._sample(place, key[0], key[1])
+            slots = slots << self.BITS | samples[key]
+        return slots
+
+    def _cycle(self, data: int, control: int) -> None:
+        self._put(data, control)
+        self._clock(0)
+        self._clock(1)
+
+    def _sample(self, place: int, channel: int, text: str) -> int:
+        """How many of the channel's edges the number is above."""
+        number = self._number(place, text)
+        if number is None:
+            raise ValueError(f"value {place} of the frame is missing")
+        offset, step = map(double_of, self.CHANNELS[channel])
+        sample = 0
+        for bit in range(self.BITS - 1, -1, -1):
+            halves = 2 * (sample | 1 << bit) - 1
+            edge = plus(offset, rounded(step[0] * halves, step[1] * 2, DOUBLE))
+            sample |= is_above(number, edge) << bit
+        return sample

@@ -21,7 +21,14 @@ ORIGINALS = ".modpla-originals.json"
 COMMAND = "tinytapeout"
 DEFAULT_AUTHOR = "Anonymous"
 # A user's own file of such a name takes the place of ours.
-OPTIONAL = ("README.md", ".gitignore", ".github/workflows/test.yaml", "src/config.json", "test/requirements.txt", "test/test.py")
+OPTIONAL = (
+    "README.md",
+    ".gitignore",
+    ".github/workflows/test.yaml",
+    "src/config.json",
+    "test/requirements.txt",
+    "test/test.py",
+)
 EDITABLE = (INFO, "docs/info.md", ".github/workflows/*.yaml", *OPTIONAL)
 FACTS_OF_THE_GDS = (("project", "top_module"), ("project", "tiles"))
 MOST_BYTES = 2**24

@@ -1,6 +1,7 @@
 """Inputs with known results, for a project's tests and its datasheet."""
 
 from itertools import pairwise
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,8 +9,11 @@ import pandas as pd
 
 from modpla.chip.network import Network
 from modpla.chip.reference import evaluate
+from modpla.chip.scan.geometry import Scan
 from modpla.chip.vector_file import Vectors
 from modpla.tools.data.encoding import Encoding, Test, encoding_of
+from modpla.tools.data.frames import frame_shape, sampling_of
+from modpla.tools.data.rows import encode_rows
 
 TRIED_ROWS, KEPT_ROWS = 200, 4
 MOST_FULL_WIDTH = 40  # in a wider row, all but about this many columns are 0
@@ -23,6 +27,8 @@ class Example(NamedTuple):
 
 def row_encoding(network: Network) -> Encoding:
     """A network without an encoding takes its inputs themselves as rows."""
+    if network.scan:
+        return Encoding(shape=frame_shape(network.scan), inputs=())
     tests = tuple(Test(column=i, above=0.5) for i in range(len(network.inputs)))
     return encoding_of(network) or Encoding(columns=network.inputs, inputs=tests, only_bits=True)
 
@@ -37,21 +43,41 @@ def varied(network: Network, vectors: Vectors, count: int) -> np.ndarray:
 
 def example_rows(network: Network) -> list[Example]:
     """Made-up rows of short numbers and known categories."""
-    encoding, random = row_encoding(network), np.random.default_rng(0)
-    cuts: list[list[float]] = [[] for _ in range(encoding.width)]
-    for test in encoding.inputs:
-        cuts[test.column] += [] if test.above is None else [test.above]
-    columns = []
-    for column in range(encoding.width):
-        values = random.choice(np.array(_values(encoding, column, cuts[column]), object), TRIED_ROWS)
-        if column not in encoding.categories:
-            values[random.random(TRIED_ROWS) * encoding.width > MOST_FULL_WIDTH] = 0
-        columns.append(values)
-    rows = np.column_stack(columns)
-    vectors = encoding.encode(pd.DataFrame(rows))
+    random = np.random.default_rng(0)
+    rows = _frames(network, network.scan, random) if network.scan else _rows(network, random)
+    if network.scan:
+        vectors = encode_rows(network, rows.astype(float))
+    else:
+        vectors = row_encoding(network).encode(pd.DataFrame(rows))
     kept = varied(network, vectors, KEPT_ROWS)
     results = evaluate(network, vectors[kept]).tolist()
     return list(map(Example, rows[kept].tolist(), vectors[kept], results))
+
+
+def _rows(network: Network, random: np.random.Generator) -> np.ndarray:
+    encoding = row_encoding(network)
+    cuts: list[list[float]] = [[] for _ in range(encoding.width)]
+    for test in encoding.inputs:
+        cuts[test.column] += [] if test.above is None else [test.above]
+    rows = np.empty((TRIED_ROWS, encoding.width), object)
+    for column in range(encoding.width):
+        values = np.array(_values(encoding, column, cuts[column]), object)
+        rows[:, column] = random.choice(values, TRIED_ROWS)
+        if column not in encoding.categories:
+            rows[random.random(TRIED_ROWS) * encoding.width > MOST_FULL_WIDTH, column] = 0
+    return rows
+
+
+def _frames(network: Network, scan: Scan, random: np.random.Generator) -> np.ndarray:
+    sampling, width = sampling_of(network, scan), prod(scan.frame)
+    rows = np.zeros((TRIED_ROWS, width), object)
+    for row, place in np.argwhere(random.random(rows.shape) * width < MOST_FULL_WIDTH):
+        offset, step = (
+            sampling.offsets[place % scan.frame[2]],
+            sampling.steps[place % scan.frame[2]],
+        )
+        rows[row, place] = _shortest(offset + step * random.integers(2**scan.bits), step / 4)
+    return rows
 
 
 def _values(encoding: Encoding, column: int, cuts: list[float]) -> list[Any]:
