@@ -1,10 +1,11 @@
 """A design as leaf cells joined by nets."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from modpla.chip.circuit import Region
+from modpla.chip.circuit import CLOCK, Region
 from modpla.layout.cells import Cell
 from modpla.layout.process import Process
 
@@ -27,6 +28,20 @@ class Netlist:
     swaps: tuple[tuple[tuple[int, int], ...], ...] = ()
     delicate: tuple[str, ...] = ()  # weakly held nets, which must stay short
     process: Process = field(kw_only=True)
+
+    def storage_clocks(self) -> set[str]:
+        """The nets of the clock's tree, if there is storage, whose data skew could lose."""
+        storage = self.process.library.latch, self.process.library.register
+        if not any(instance.cell in storage for instance in self.instances):
+            return set()
+        passed_on = defaultdict(list)
+        for cell, nets, _ in self.instances:
+            for net in () if cell.clocks else nets[: len(cell.inputs)]:
+                passed_on[net].append(nets[-1])
+        found = [CLOCK]
+        for net in found:
+            found += passed_on[net]
+        return set(found)
 
     def reconnected(self, nets: Iterable[Iterable[str]]) -> "Netlist":
         """The same instances with other nets on their pins."""

@@ -1,26 +1,29 @@
 """Maps a circuit to leaf cells."""
 
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 from modpla.chip import gates
 from modpla.chip.circuit import CLOCK, HIGH, LOW, Circuit, Region, Register
 from modpla.chip.network import Literal
 from modpla.layout.cells import Cell
-from modpla.layout.mapping.hold import with_hold_delays
+from modpla.layout.mapping.clock_groups import clock_groups, with_hold_delays
 from modpla.layout.mapping.plane import plan_strips
 from modpla.layout.netlist import Instance, Netlist
 from modpla.layout.process import Process
 
 MOST_STORED_READERS = 3  # past this, gates read a stored bit through a buffer
+LATCHES_PER_FINGER = 4  # of a clock's driver; a register is two
 
 
 def map_circuit(circuit: Circuit, process: Process, longest_strip: int | None = None) -> Netlist:
     """The circuit's gates come first, in order. A line has one driver, whatever its load."""
-    mapper = _Mapper(with_hold_delays(circuit), process)
+    groups = clock_groups(circuit)
+    mapper = _Mapper(with_hold_delays(circuit, groups), process)
     mapper.map_gates()
     swaps = mapper.map_plane(longest_strip or process.library.longest_strip)
-    mapper.map_storage()
+    mapper.map_storage([[cell.output for cell in group] for group in groups])
     mapper.map_outputs()
     return Netlist(
         circuit.name,
@@ -45,6 +48,7 @@ class _Mapper:
             signal for element in (*circuit.gates, *circuit.storage) for signal in element.inputs
         )
         self._inverses = {g.inputs[0]: g.outputs[0] for g in circuit.gates if g.kind is gates.INV}
+        self._held_enables: dict[int, str] = {}
         self._names: dict[int, str] = {}
         for port in (*circuit.inputs, *circuit.outputs):
             for signal, pin in zip(port.signals, port.pins, strict=True):
@@ -72,21 +76,21 @@ class _Mapper:
                 )
         return swaps
 
-    def map_storage(self) -> None:
-        library = self.library
-        for element in self.circuit.storage:
-            region, enable = element.region, self._shielded(element.enable)
-            if isinstance(element, Register):
-                if element.enable != HIGH:  # the clock's gate needs it all through the high phase
-                    clocks = self._clocks(0, self._net(HIGH), region)
-                    enable = self._helper(library.latch, (enable, *clocks), region)
-                    self.delicate.append(enable)
-                cell, clocks = library.register, self._clocks(1, enable, region)
+    def map_storage(self, groups: Iterable[Sequence[int]]) -> None:
+        """Each group is given by the outputs of its cells."""
+        by_output = {element.output: element for element in self.circuit.storage}
+        for group in groups:
+            first = by_output[group[0]]
+            if isinstance(first, Register):
+                cell, level, enable = self.library.register, 1, self._held(first)
             else:
-                cell, clocks = library.latch, self._clocks(element.level, enable, region)
-            nets = (self._net(element.data), *clocks, self._net(element.output))
-            self.instances.append(Instance(cell, nets, region))
-            self.delicate.append(nets[-1])
+                cell, level, enable = self.library.latch, first.level, self._shielded(first.enable)
+            latches = len(group) * (1 + isinstance(first, Register))
+            clocks = self._clocks(level, enable, latches, first.region)
+            for element in map(by_output.__getitem__, group):
+                nets = (self._net(element.data), *clocks, self._net(element.output))
+                self.instances.append(Instance(cell, nets, element.region))
+                self.delicate.append(nets[-1])
 
     def map_outputs(self) -> None:
         for port in self.circuit.outputs:
@@ -142,20 +146,30 @@ class _Mapper:
         line = self._net(source.input)
         return line if source.inverted else self._complement(line)
 
-    def _clocks(self, level: int, enable: str, region: Region) -> tuple[str, str]:
-        """A net that is high while the clock is at `level` and `enable` is 1, and its complement.
+    def _held(self, register: Register) -> str:
+        """A register's enable, latched so that it holds all through the clock's high phase."""
+        enable, region = register.enable, register.region
+        if enable != HIGH and enable not in self._held_enables:
+            inputs = (self._shielded(enable), *self._clocks(0, self._net(HIGH), 1, region))
+            self.delicate.append(stored := self._new_helper(self.library.latch, inputs, region))
+            inverse = self._new_helper(self.library.inverters[1], (stored,), region)
+            self._held_enables[enable] = self._complement(inverse)
+        return self._held_enables.get(enable, self._net(HIGH))
 
-        Every pair comes through one gate and has its own drivers, which keeps the skew small.
-        """
-        inverter = self.library.inverters[1]
-        if enable == self._net(HIGH):
-            if level == 0:
-                high, low = self._clocks(1, enable, region)
-                return low, high
-            gated = self._helper(inverter, (CLOCK,), self.circuit.storage[0].region)
-            inverse = self._helper(inverter, (gated,), self.circuit.storage[0].region)
+    def _clocks(self, level: int, enable: str, latches: int, region: Region) -> tuple[str, str]:
+        """A new net that is high while the clock is at `level` and enabled, and its inverse."""
+        inverters = self.library.inverters
+        is_gated = enable != self._net(HIGH)
+        if is_gated:
+            clock = CLOCK if level else self._helper(inverters[1], (CLOCK,), region)
+            first = self._new_helper(self.library.gates[gates.NAND2.name], (clock, enable), region)
         else:
-            clock = CLOCK if level else self._helper(inverter, (CLOCK,), region)
-            gated = self._helper(self.library.gates[gates.NAND2.name], (clock, enable), region)
-            inverse = self._helper(inverter, (gated,), region)
-        return self._complement(gated), self._complement(inverse)
+            first = self._new_helper(inverters[1], (CLOCK,), region)
+        driver = inverters[
+            min(drive for drive in inverters if drive * LATCHES_PER_FINGER >= latches)
+        ]
+        # A driver rises slowly and falls quickly, so one more inverter brings the two together.
+        second = self._new_helper(inverters[1], (first,), region)
+        high, low = (self._new_helper(driver, (net,), region) for net in (first, second))
+        self.delicate += [first, second, high, low]
+        return (high, low) if level or is_gated else (low, high)

@@ -15,7 +15,7 @@ from modpla.layout.netlist import Instance, Netlist
 GATE_LOAD = 9e-6  # fF for a square nanometre of gate, with its overlaps
 WIRE_LOAD = 0.18  # fF for a micron
 # The load in fF on one inverter finger. The clock's edges are kept the sharper.
-LINE_LOAD, CLOCK_LOAD, ENABLE_LOAD = 45.0, 22.0, 14.0
+LINE_LOAD, CLOCK_LOAD = 45.0, 22.0
 PORT_LOAD = 200.0  # the most that an input pin presents
 LONG_WIRE_LOAD = 105.0  # past which a source gets a buffer beside it
 GATE_OUTPUT_LOAD = 70.0  # the most that a gate or a strip drives without a buffer
@@ -51,8 +51,10 @@ def with_drivers(
             else:
                 sources[net] = i
     inverted = {line: sinks.pop(complement) for complement, line in lines.items()}
+    delicate = set(netlist.delicate)
     for net in sinks | inverted:
-        builder.drive(net, sources.get(net), sinks[net], inverted.get(net, []), apart)
+        if net not in delicate:
+            builder.drive(net, sources.get(net), sinks[net], inverted.get(net, []), apart)
     instances = (
         instance._replace(nets=tuple(nets))
         for instance, nets in zip(builder.instances, builder.nets, strict=True)
@@ -72,11 +74,7 @@ class _Builder:
         self, net: str, source: int | None, direct: list[Sink], inverted: list[Sink], apart: float
     ) -> None:
         is_clock = any(s.pin in self.instances[s.instance].cell.clocks for s in inverted)
-        # A glitch on the clock of a latch would flip it.
-        is_enable = is_clock and any(
-            self.instances[s.instance].region != Region.PLANE for s in inverted
-        )
-        per_finger = ENABLE_LOAD if is_enable else CLOCK_LOAD if is_clock else LINE_LOAD
+        per_finger = CLOCK_LOAD if is_clock else LINE_LOAD
         groups = self._islands(inverted, apart) if direct and not is_clock else [inverted]
         for group in groups:
             direct += self._invert(net, group, per_finger)

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 from numba.typed import List
 
-from modpla.chip.circuit import Region
 from modpla.layout.compiled import kernel
 from modpla.layout.floorplan.floor import Floor
 from modpla.layout.floorplan.supply import power_grid
@@ -90,10 +89,7 @@ class Router:
         """By net and level. A wire's resistance delays a net in proportion to the net's length."""
         process = self.netlist.process
         microns = (np.diff(self.guides.starts[self.starts]) - np.diff(self.starts)) * BIN / 1000
-        loader = (i for i in self.netlist.instances if i.region == Region.LOADER)
-        microns[np.isin(self.names, [n for i in loader for n in i.nets[: len(i.cell.inputs)]])] = (
-            1e4
-        )
+        microns[np.isin(self.names, [*self.netlist.storage_clocks()])] = 1e4
         ohms = [
             process.conductors[r.layer].sheet_ohms * 1000 / r.width for r in process.stack.layers
         ]

@@ -261,7 +261,7 @@ class TimingGraph:
         late[Phase.PRECHARGE, is_strip & (letters == EVALUATE), RISE] = True
         late[:, is_latch & (letters == OPEN), FALL] = True
         late[:, is_latch & (letters == SHUT), RISE] = True
-        early = late.copy()
+        early = late.copy()  # no data leaves a latch before its clocks open it
         early[:, is_strip & (letters == LITERAL), FALL] = True  # the foot may still be on
 
         low, high = (
@@ -272,9 +272,8 @@ class TimingGraph:
         into_low = is_data & np.isin(self.target, low)
         # A register's slave opens only once its master has closed.
         into_high = is_data & np.isin(self.target, high) & ~np.isin(self.source, low)
-        late[:, into_low] = early[Phase.EVALUATE, into_low] = True
+        late[:, into_low] = True
         late[[Phase.PRECHARGE, Phase.SETUP, Phase.LAUNCH]] |= into_high[:, None]
-        early[[Phase.PRECHARGE, Phase.LAUNCH]] |= into_high[:, None]
         return late, early
 
 
