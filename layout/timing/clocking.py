@@ -15,7 +15,7 @@ from modpla.layout.timing.table import FALL, RISE
 EARLY_GATE, EARLY_SIMPLE = 0.6, 0.9
 # How long data must stay after the middle of the edge that closes a latch. Tests hold this and
 # the slowest clock against ngspice.
-LATCH_HOLD, LATCH_HOLD_PER_SLEW = -0.03, 0.05
+LATCH_HOLD, LATCH_HOLD_PER_SLEW = -0.03, 0.15
 GATE_HOLD_PER_SLEW = 0.5  # the same for a gate in the clock's path, which must not glitch
 SLOWEST_CLOCK = 1.5  # ns at a latch, in any corner
 

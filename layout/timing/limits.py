@@ -18,7 +18,7 @@ NOISE_CURRENT = 1.0  # the most current that crosstalk draws through literals, o
 NODE_COUPLING = 0.25  # the most of a dynamic node's capacitance that may go to falling nets
 # Volts by which crosstalk may pull down a high net, and lift a low one: a latch's own two nets,
 # and the clock that keeps its data out. Tests hold them against ngspice.
-STORED_NOISE, CLOCK_NOISE = {FALL: 0.9, RISE: 0.6}, {FALL: 1.25, RISE: 0.7}
+STORED_NOISE, CLOCK_NOISE = {FALL: 0.9, RISE: 0.6}, {FALL: 1.1, RISE: 0.7}
 SLOWEST_EDGE = 15.0  # ns at the slow corner
 PORT_OHMS = 2500.0  # of whatever holds an input pin: the smallest standard cells, when hot
 

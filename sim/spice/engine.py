@@ -1,5 +1,7 @@
 """Clocks a whole extracted macro in ngspice."""
 
+from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +13,7 @@ from modpla.chip.errors import InputError
 from modpla.chip.execution import from_lanes, to_lanes
 from modpla.chip.network import Network
 from modpla.chip.reference import evaluate
+from modpla.chip.steps import Levels, Step, lane_count
 from modpla.chip.vector_file import Vectors, as_vectors
 from modpla.layout.cells import POWER
 from modpla.layout.process.corners import Corner
@@ -108,6 +111,49 @@ def run_cycles(
         np.array(settling),
         np.array(charge) * corner.volts / 1000,
     )
+
+
+def play_in_spice(
+    graph: TimingGraph, steps: Sequence[Step], corner: Corner, pace: float, log: Path | None = None
+) -> list[Levels]:
+    """For each step, the ports that it expects something of. Lanes take turns on one chip.
+
+    A step lasts `pace` ns, and its inputs change a quarter of the way through.
+    """
+    chip, lanes = graph.extracted, lane_count(steps)
+    edges: dict[int, list[tuple[float, float]]] = {net: [] for net in graph.inputs.values()}
+    readings = {}
+    for turn, (lane, number) in enumerate(product(range(lanes), range(len(steps)))):
+        start, (clk, inputs, expected) = START + turn * pace, steps[number]
+        edges[graph.inputs[CLOCK]].append((start, clk))
+        for port, bits in inputs.items():
+            for net, level in zip(_nets(chip, port), bits[lane].tolist(), strict=True):
+                edges[net].append((start + pace / 4, level))
+        if expected:
+            readings[lane, number] = start + pace
+    drives = {net: Drive(0, changes, INPUT_SLEW, PORT_OHMS) for net, changes in edges.items()}
+    drives[graph.inputs[CLOCK]] = drives[graph.inputs[CLOCK]]._replace(ohms=0)
+
+    ports = {port: _nets(chip, port) for step in steps for port in step.expected or ()}
+    outputs, times = (
+        [net for nets in ports.values() for net in nets],
+        np.array([*readings.values()]),
+    )
+    _, levels = drive_pins(graph, drives, outputs, times, times[-1], corner, log)
+    read = dict(zip(readings, levels, strict=True))
+    return [
+        {
+            port: np.array(
+                [read[lane, number][np.isin(outputs, ports[port])] for lane in range(lanes)]
+            )
+            for port in step.expected or ()
+        }
+        for number, step in enumerate(steps)
+    ]
+
+
+def _nets(chip: Extracted, port: str) -> list[int]:
+    return chip.bus(port) or [chip.ports[port]]
 
 
 def drive_pins(

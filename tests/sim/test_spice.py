@@ -203,7 +203,7 @@ def test_a_loaded_tile_follows_its_protocol():
     assert len(graph.latches) > 16
     assert check_tile_in_spice(network, pinout, graph, vectors, COLD_SLOW) == []
     wrong = replace(pinout, slots=pinout.slots[::-1])
-    assert "should be" in check_tile_in_spice(network, wrong, graph, vectors[1:], CORNERS.leaky)[0]
+    assert ", not " in check_tile_in_spice(network, wrong, graph, vectors[1:], CORNERS.leaky)[0]
 
 
 @needs_ngspice

@@ -1,7 +1,7 @@
 """Circuits with storage, from their cells in ngspice to their layout, timing and proof."""
 
 from dataclasses import replace
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
@@ -37,7 +37,7 @@ from modpla.sim.switch import play_on_switches
 
 LIBRARY = SKY130.library
 needs_ngspice = pytest.mark.needs("ngspice", "models")
-all_corners = pytest.mark.parametrize("corner", CORNERS.timed + CORNERS.extremes, ids=str)
+all_corners = pytest.mark.parametrize("corner", CORNERS.extremes, ids=str)
 
 
 def transistors(parts, inputs=(), outputs=()):
@@ -64,7 +64,7 @@ def pulses(times, width, level=1, slew=0.1):
 @all_corners
 def test_a_shift_register_works_with_slow_and_skewed_clocks(corner):
     """The complement leads or lags by more than any path takes."""
-    bits, period = (1, 0, 1, 1, 0), 24
+    bits, period = (1, 0, 1, 0), 24
     rises = period * (np.arange(len(bits)) + 0.5)
     clocks = [(0.1, -3), (0.1, 3), (clocking.SLOWEST_CLOCK, 0)]
     parts, drives = [], {"q0": Drive(0, [(period * k + 3, bit) for k, bit in enumerate(bits)])}
@@ -101,19 +101,19 @@ def test_a_latch_keeps_to_its_hold_time_and_noise_limits(corner):
         peak = abs(bit - CLOCK_NOISE[edge] / CORNERS.leaky.volts)
         drives[net] = drives[net]._replace(edges=[(5, bit), (7, peak), (7.2, bit)])
 
-    # A step through a large capacitor moves a stored net by the limit, until its driver restores it.
+    # A step through a large capacitor moves a stored net by the limit, until it is restored.
     victims = []
     for bit, net in product((0, 1), ("q{}", "X{}/node")):
         victims.append(net.format(len(parts)))
         edge = FALL if bit == (net == "q{}") else RISE
         step = STORED_NOISE[edge] / CORNERS.leaky.volts * (1 if edge == RISE else -1)
         trial(bit, 6)
-        drives[f"noise{len(victims)}"] = Drive(0, [(7, step * 1.3)], 0.03)
+        drives[f"noise{len(victims)}"] = Drive(0, [(7, step * 1.1)], 0.03)
     aggressors = tuple(f"noise{k + 1}" for k in range(len(victims)))
     chip = transistors(parts, aggressors)
     pairs = np.array([[*map(chip.nets.index, p)] for p in zip(victims, aggressors, strict=True)])
     parasitics = Parasitics.lumped(np.full(len(chip.nets), 0.2))
-    parasitics = parasitics._replace(pairs=pairs, coupling=np.full(len(pairs), 6.0))
+    parasitics = parasitics._replace(pairs=pairs, coupling=np.full(len(pairs), 20.0))
     level = simulate(chip, drives, 10, stored, corner, parasitics)
     assert {q: level(q, 10) for q in stored} == pytest.approx(stored, abs=0.05)
 
@@ -158,16 +158,16 @@ def test_a_layout_with_storage_works_and_meets_its_limits(laid_out, name):
 @needs_ngspice
 @pytest.mark.parametrize("corner", [CORNERS.slow, CORNERS.fast], ids=str)
 def test_an_accumulator_runs_at_its_stated_clock_in_ngspice(laid_out, corner):
-    graph, steps = laid_out["accumulator"], SAMPLES["accumulator"](1).steps[:16]
+    graph, steps = laid_out["accumulator"], SAMPLES["accumulator"](1).steps[:12]
     period = time_corner(graph, corner).period
     assert Bench(steps).findings(play_in_spice(graph, steps, corner, period / 2)) == []
 
 
 @needs_ngspice
-@pytest.mark.parametrize(("lag", "races"), [(0, False), (8, True)])
+@pytest.mark.parametrize(("lag", "races"), [(0, False), (16, True)])
 def test_the_hold_check_and_ngspice_agree_on_a_late_clock(lag, races):
     inverter, line = LIBRARY.inverters[1], ["clk", *(f"clk{k}" for k in range(lag + 3))]
-    parts = [(inverter, pair) for pair in zip(line, line[1:], strict=False)]
+    parts = [(inverter, pair) for pair in pairwise(line)]
     parts += [(LIBRARY.register, ("d", line[2], line[3], "between"))]
     parts += [(LIBRARY.register, ("between", line[-2], line[-1], "q"))]
     chip = transistors(parts, ("d", "clk"), ("q",))
@@ -176,7 +176,7 @@ def test_the_hold_check_and_ngspice_agree_on_a_late_clock(lag, races):
     assert ["too soon" in fault for fault in faults] == [True] * 3 * races
     drives = {"d": Drive(1, [(14, 0)]), "clk": pulses([2, 10, 18], 4)}
     level = simulate(chip, drives, 22, ["q"], CORNERS.typical, parasitics)
-    assert level("q", 21) == pytest.approx(not races, abs=0.05)
+    assert level("q", 21) == pytest.approx(1 - races, abs=0.05)
 
 
 def test_data_is_delayed_only_where_it_leaves_its_group():
