@@ -82,7 +82,9 @@ def any_network(seed: int) -> Network:
 def scanning_network(seed: int) -> Network:
     """`any_network(seed)` behind a window, on a small image or signal."""
     rng, network = random.Random(f"scan {seed}"), any_network(seed)
-    frame = rng.choice((1, 1, 2, 4, 5)), rng.randint(1, 9), rng.choice((1, 1, 2, 3))
+    if any(o.modulus.bit_count() > 1 and o.width > 20 for o in network.outputs):
+        network = shaped_network("other moduli", seed)  # whole sums must fit their accumulators
+    frame = rng.choice((1, 1, 2, 4, 5)), rng.randint(2, 9), rng.choice((1, 1, 2, 3))
     window, bits = (rng.randint(1, frame[0]), rng.randint(1, frame[1])), rng.choice((1, 2, 8, 9))
 
     def source() -> Tap | PositionTest:

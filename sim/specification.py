@@ -8,11 +8,13 @@ from modpla.chip.circuit import Circuit
 from modpla.chip.network import Network
 from modpla.chip.synthesis import synthesise
 from modpla.chip.tile.circuit import tile_circuit
-from modpla.chip.tile.pinout import Pinout
+from modpla.chip.tile.pinout import BYTE, Pinout
+from modpla.chip.tile.scanning import StreamPinout, scanning_tile_circuit
 from modpla.chip.vector_file import Vectors
 from modpla.layout.verify.transistors import Extracted
-from modpla.sim.bench import Bench, macro_bench
+from modpla.sim.bench import Bench, frame_stream, macro_bench
 from modpla.sim.proof import prove
+from modpla.sim.proof.scanner import prove_scanner, prove_scanning_tile
 from modpla.sim.proof.tile import prove_tile
 from modpla.sim.tile import tile_bench
 
@@ -42,6 +44,8 @@ class MacroSpecification:
         return macro_bench(self.network, vectors)
 
     def prove(self, extracted: Extracted) -> list[str]:
+        if self.network.scan:
+            return prove_scanner(self.network, self.network.scan, extracted)
         return prove(self.network, extracted)
 
 
@@ -62,3 +66,26 @@ class TileSpecification:
 
     def prove(self, extracted: Extracted) -> list[str]:
         return prove_tile(self.network, self.pinout, extracted)
+
+
+@dataclass(frozen=True)
+class ScanningTileSpecification:
+    network: Network  # its name is that of the tile's module
+    pinout: StreamPinout
+
+    @cached_property
+    def circuit(self) -> Circuit:
+        return scanning_tile_circuit(self.network, self.pinout, self.network.name)
+
+    def bench(self, vectors: Vectors) -> Bench:
+        stream = frame_stream(self.network, self.pinout.scan, vectors, BYTE)
+        return Bench([*self.pinout.steps(stream)])
+
+    def prove(self, extracted: Extracted) -> list[str]:
+        return prove_scanning_tile(self.network, self.pinout, extracted)
+
+
+def tile_specification(network: Network) -> TileSpecification | ScanningTileSpecification:
+    if network.scan:
+        return ScanningTileSpecification(network, StreamPinout(network.scan, network.y_width))
+    return TileSpecification(network)

@@ -43,6 +43,7 @@ def scanner_circuit(network: Network, scan: Scan) -> Circuit:
 def embed_scanner(
     build: ScannerBuilder, network: Network, scan: Scan, x: Sequence[int], valid: int, start: int
 ) -> Scanner:
+    stages = stages_of(network, scan)
     build.region = Region.CONTROL
     place = _newest_place(build, scan, valid, start)
     is_new = build.delayed(valid)
@@ -54,7 +55,11 @@ def embed_scanner(
 
     is_inside = build.all_of([has_reached(0, 0), has_reached(1, 0)])
     is_adding = build.all_of([is_new, is_inside])
-    is_past_first = build.any_of([has_reached(0, 1), has_reached(1, 1)])
+    is_first = build.all_of(
+        bit ^ 1 ^ level
+        for counter, size in zip(place, scan.window, strict=True)
+        for bit, level in zip(counter, constant_word(size - 1, len(counter)), strict=True)
+    )
     is_last = build.all_of(map(_is_last, [build] * 2, place, scan.frame))
     done = build.delayed(build.all_of([is_new, is_last]))
     lines = [
@@ -65,23 +70,17 @@ def embed_scanner(
     for index, bit in _taps(build, scan, x, valid).items():
         lines[index] = bit
 
-    step, readout, starts = stages_of(network, scan)
     build.region = Region.ACCUMULATORS
-    start_bits = [
-        bit
-        for value, output in zip(starts, network.outputs, strict=True)
-        for bit in constant_word(value, output.width)
-    ]
-    sums = [build.register() for _ in start_bits]
+    sums = [build.register() for _ in stages.start_bits]
     so_far = [
-        build.any_of([bit, is_past_first ^ 1]) if one else build.all_of([bit, is_past_first])
-        for bit, one in zip(sums, start_bits, strict=True)
+        build.any_of([bit, is_first]) if one else build.all_of([bit, is_first ^ 1])
+        for bit, one in zip(sums, stages.start_bits, strict=True)
     ]
-    updated = embed(build, step, lines + so_far)
+    updated = embed(build, stages.step, lines + so_far)
     build.region = Region.ACCUMULATORS
     for bit, data in zip(sums, updated, strict=True):
         build.feed(bit, data, is_adding)
-    return Scanner(embed(build, readout, sums), done)
+    return Scanner(embed(build, stages.readout, sums), done)
 
 
 def _taps(build: Builder, scan: Scan, x: Sequence[int], valid: int) -> dict[int, int]:

@@ -57,31 +57,29 @@ def prove_network(
     logic = Logic(len(x))
     inputs = {
         bit >> 1: 2 * (1 + index) ^ bit & 1
-        for index, bit in enumerate(_as_laid_out(reading, x))
-        if bit is not None and bit > TRUE
+        for index, equals in enumerate(_as_laid_out(reading, x))
+        for bit in equals
     }
     carried = Substitution(reading.logic, logic, inputs)
     cells = {carried(2 * node) >> 1: transistor for node, transistor in reading.cells.items()}
     return _prove(network, extracted, Claim(logic, [*map(carried, y)], cells))
 
 
-def _as_laid_out(reading: Reading, bits: Sequence[int | None]) -> list[int | None]:
-    """Each function among these bits gives way to an equal line of the plane, if there is one."""
+def _as_laid_out(reading: Reading, bits: Sequence[int | None]) -> list[set[int]]:
+    """Each of these bits, and for a function all the lines of the plane that equal it."""
     logic = reading.logic
-    sought = [b for b in bits if b and logic.nodes[b >> 1].bits and b >> 1 not in reading.lines]
+    equals = [{bit} if bit and bit > TRUE else set() for bit in bits]
+    sought = {k: bit for k, bit in enumerate(bits) if bit and logic.nodes[bit >> 1].bits}
     if not sought:
-        return [*bits]
+        return equals
     lines = [2 * node + sign for node in sorted(reading.lines) for sign in (0, 1)]
-    rng = Random(0)
-    lanes = logic.simulate([], [*lines, *sought], lambda: rng.getrandbits(SIGNATURE_BITS))
-    signature = dict(zip([*lines, *sought], lanes, strict=True))
-    equals: dict[int | None, int] = {}
-    for bit in sought:
-        alike = (
-            line for line in lines if not (signature[line] ^ signature[bit]) % 2**SIGNATURE_BITS
-        )
-        equals[bit] = next((line for line in alike if are_equal(logic, line, bit)), bit)
-    return [equals.get(bit, bit) for bit in bits]
+    rng, wanted = Random(0), [*lines, *sought.values()]
+    lanes = logic.simulate([], wanted, lambda: rng.getrandbits(SIGNATURE_BITS))
+    signature = {bit: lane % 2**SIGNATURE_BITS for bit, lane in zip(wanted, lanes, strict=True)}
+    for k, bit in sought.items():
+        alike = (line for line in lines if signature[line] == signature[bit])
+        equals[k].update(line for line in alike if are_equal(logic, line, bit))
+    return equals
 
 
 def _prove(network: Network, extracted: Extracted, claim: Claim) -> list[str]:

@@ -5,7 +5,7 @@ inputs follow it. Inverters and buffers leave no trace.
 """
 
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import Enum, auto
 from functools import cache, reduce
 from itertools import product
@@ -109,6 +109,12 @@ class Logic:
         for number in range(len(lanes), len(self.nodes)):
             lanes[number] = self._lane(number, lanes) if self.nodes[number].bits else free()
         return [lanes[bit >> 1] ^ -(bit & 1) for bit in bits]
+
+    def simulate_from(self, lanes: Mapping[int, int], bits: Iterable[int]) -> list[int]:
+        """The same for lanes of some free bits, with the other free nodes at 0."""
+        by_node = {bit >> 1: lane ^ -(bit & 1) for bit, lane in lanes.items()}
+        free = (by_node.get(n, 0) for n, node in enumerate(self.nodes) if n and not node.bits)
+        return self.simulate([], bits, free.__next__)
 
     def _lane(self, number: int, lanes: dict[int, int]) -> int:
         kind, bits = self.nodes[number]

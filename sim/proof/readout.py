@@ -96,7 +96,7 @@ def _differ(logic: Logic, a: int, b: int) -> int:
     return logic.function(0b0110, (a, b))
 
 
-def _at_least(logic: Logic, word: Sequence[int], bound: int) -> int:
+def at_least(logic: Logic, word: Sequence[int], bound: int) -> int:
     if not 0 < bound < 1 << len(word):
         return int(bound <= 0)
     result = TRUE
@@ -106,7 +106,7 @@ def _at_least(logic: Logic, word: Sequence[int], bound: int) -> int:
 
 
 def _between(logic: Logic, word: Sequence[int], first: int, last: int) -> int:
-    return logic.all_of((_at_least(logic, word, first), _at_least(logic, word, last + 1) ^ 1))
+    return logic.all_of((at_least(logic, word, first), at_least(logic, word, last + 1) ^ 1))
 
 
 def _read_out(

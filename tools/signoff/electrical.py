@@ -6,6 +6,7 @@ from pathlib import Path
 
 from modpla.chip.network import Network
 from modpla.chip.tile.pinout import Pinout
+from modpla.chip.tile.scanning import StreamPinout
 from modpla.layout.process.corners import Corner
 from modpla.layout.timing.analysis import SMALL_MACRO
 from modpla.layout.timing.graph import TimingGraph
@@ -29,7 +30,7 @@ MACRO_VECTORS, TILE_VECTORS = 8, 2
 @dataclass
 class ElectricalJudge:
     network: Network
-    pinout: Pinout | None  # of a tile
+    pinout: Pinout | StreamPinout | None  # of a tile
     graph: TimingGraph
     claims: Mapping[str, Mapping[str, float]]  # the build's timing figures, by corner
     corners: Sequence[Corner]
@@ -61,6 +62,8 @@ class ElectricalJudge:
             return Verdict(
                 Status.NOT_RUN, (f"{size:,} transistors are too many to simulate whole",)
             )
+        if self.network.scan:
+            return Verdict(Status.NOT_RUN, ("a frame takes too many cycles to simulate whole",))
         if count == 0 or (count is None and size > SMALL_MACRO):
             return Verdict(Status.NOT_RUN, (f"--vectors N simulates all {size:,} transistors",))
         count = count or (TILE_VECTORS if self.pinout else MACRO_VECTORS)
@@ -69,7 +72,7 @@ class ElectricalJudge:
         for corner in self.corners:
             log = self._log("macro", corner)
             try:
-                if self.pinout:
+                if isinstance(self.pinout, Pinout):
                     vectors = varied_vectors(self.network)[:count]
                     wrong = check_tile_in_spice(
                         self.network, self.pinout, self.graph, vectors, corner, log

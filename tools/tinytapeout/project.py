@@ -10,7 +10,11 @@ import yaml
 from modpla.chip.errors import InputError
 from modpla.chip.network_file import load_network
 from modpla.chip.programs import run_program
-from modpla.sim.specification import TileSpecification
+from modpla.sim.specification import (
+    ScanningTileSpecification,
+    TileSpecification,
+    tile_specification,
+)
 from modpla.tools.build_folder import TILE_NETWORK, BuildFolder
 
 INFO = "info.yaml"
@@ -28,8 +32,8 @@ class TileFolder(BuildFolder):
             raise InputError(f"{info}: must be YAML that gives project.top_module") from None
         return cls(Path(path), replace(load_network(Path(path, TILE_NETWORK)), name=module))
 
-    def specification(self) -> TileSpecification:
-        return TileSpecification(self.network)
+    def specification(self) -> TileSpecification | ScanningTileSpecification:
+        return tile_specification(self.network)
 
     def view(self, suffix: str) -> Path:
         return self.path / ("lef" if suffix == ".lef" else "gds") / f"{self.network.name}{suffix}"
