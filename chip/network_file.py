@@ -28,6 +28,7 @@ FORMAT = "modpla-network"
 VERSION = 2  # the newest; a file has the oldest that can hold its network
 REQUIRED_KEYS = ("format", "version", "name", "readout", "inputs", "terms", "outputs")
 VERSION_2_KEYS = ("comparisons", "regression", "scan")
+VERSION_1_GAPS = ("?", "na", "n/a", "#n/a", "n.a.", "nan", "null", "<na>")
 OUTPUT_KEYS = ("name", "modulus", "weights")
 MOST_FILE_BYTES = 16 << 20
 
@@ -146,7 +147,7 @@ def save_network(network: Network, path: str | Path) -> None:
         newer["scan"] = network.scan.saved()
     document = {
         "format": FORMAT,
-        "version": 2 if newer else 1,
+        "version": 2 if newer or _has_category_like_a_gap(network.extras) else 1,
         "name": network.name,
         "readout": network.readout,
         "inputs": network.inputs,
@@ -165,6 +166,17 @@ def save_network(network: Network, path: str | Path) -> None:
             f"{network.name}: its file would pass the limit of {MOST_FILE_BYTES >> 20} MiB"
         )
     Path(path).write_bytes(data)
+
+
+def _has_category_like_a_gap(extras: Mapping[str, Any]) -> bool:
+    """A reader of version 1 would take such a category for a missing value."""
+    match extras:
+        case {"encoding": {"categories": dict(columns)}}:
+            names = (
+                name for names in columns.values() if isinstance(names, list) for name in names
+            )
+            return any(str(name).casefold() in VERSION_1_GAPS for name in names)
+    return False
 
 
 def _lay_out(key: str, value: Any) -> str:

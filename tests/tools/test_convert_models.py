@@ -193,6 +193,8 @@ def test_saved_models_predict_as_their_library_did(
     folder = CASES / case.split()[0]
     predicted = modpla("predict", tmp_path / "net.json", folder / "rows.csv").stdout
     assert predicted == (folder / "want.txt").read_text()
+    version = json.loads((tmp_path / "net.json").read_text())["version"]
+    assert version == (2 if case == "lgb_category_na" else 1)
 
 
 @pytest.mark.parametrize(
