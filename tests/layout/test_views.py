@@ -6,7 +6,13 @@ import pytest
 
 from modpla.chip.programs import run_program
 from modpla.chip.random_networks import random_network
+from modpla.chip.sample_circuits import SAMPLES
+from modpla.layout.compact import lay_out
 from modpla.layout.process.sky130 import SKY130
+from modpla.layout.timing.graph import TimingGraph
+from modpla.layout.verify.extract import extract
+from modpla.layout.views import write_views
+from modpla.layout.views.gds import write_gds
 from modpla.tools.flow import build
 
 THRESHOLDS = "".join(
@@ -152,3 +158,26 @@ def test_two_macros_merge_without_a_clash(built, tmp_path):
     first, second = ({cell.name for cell in layout.each_cell()} for layout in layouts)
     assert len(first) > 1
     assert not first & second
+
+
+@pytest.mark.needs("sta")
+def test_opensta_times_a_macro_with_registers_and_ports_of_its_own(tmp_path):
+    macro = lay_out(SAMPLES["counter"](1).circuit)
+    write_gds(macro, tmp_path / "counter.gds")
+    timing = write_views(macro, TimingGraph(extract(tmp_path / "counter.gds")), tmp_path)
+    (tmp_path / "registers.lib").write_text(REGISTER)
+    (tmp_path / "top.v").write_text("""module top (clk); input clk; wire [2:0] count; wire up, full;
+        counter macro (.clk(clk), .clear(up), .up(up), .count(count), .full(full));
+        dff again (.clk(clk), .d(full), .q(up)); endmodule""")
+    (tmp_path / "run.tcl").write_text("""
+        read_liberty registers.lib; read_liberty counter.lib; read_verilog top.v; link_design top
+        create_clock -name clk -period 10 [get_ports clk]
+        set_clock_transition 0.1 clk
+        report_checks -to [get_pins {macro/up macro/clear}]
+        report_checks -to [get_pins again/d]
+    """)
+    printed = run_program("sta", "-no_splash", "-no_init", "-exit", "run.tcl", cwd=tmp_path)
+    stated = timing.summary()
+    assert [float(slack) for slack in re.findall(r"(\S+) +slack", printed)] == pytest.approx(
+        [10 - 0.3 - stated["setup_rising_ns"], 10 - 0.1 - stated["clock_to_output_ns"]], abs=0.02
+    )

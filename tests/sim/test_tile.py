@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from modpla.chip.errors import InputError
@@ -71,6 +72,50 @@ def test_only_used_inputs_are_stored(design):
     used = {literal.input for row in circuit.rows for literal in row.literals}
     latches = [i for i in netlist.instances if i.cell is SKY130.library.latch]
     assert len(latches) == len(used) * pinout.is_loaded
+
+
+@pytest.fixture(scope="module")
+def small_tile():
+    network = random_network(3, inputs=18, terms=3, literals=(14, 14), moduli=(4,), density=1)
+    pinout = Pinout.of(synthesise(network))
+    assert pinout.is_loaded
+    return network, pinout, tile_circuit(network, pinout, "tt_um_test")
+
+
+def test_no_transistor_of_a_loaded_tile_can_be_left_out(small_tile):
+    network, pinout, circuit = small_tile
+    chip = flatten(map_circuit(circuit, SKY130))
+    columns = ("is_pmos", "drain", "gate", "source", "bulk", "width", "length", "location")
+    needed = np.unique(
+        np.column_stack([getattr(chip, name) for name in columns]),
+        axis=0,
+        return_index=True,
+        return_counts=True,
+    )
+    for transistor in needed[1][needed[2] == 1][::3]:  # a driver has several alike
+        faulty = replace(chip, **{c: np.delete(getattr(chip, c), transistor, 0) for c in columns})
+        is_tie = chip.gate[transistor] in (chip.ports["VPWR"], chip.ports["VGND"])
+        assert is_tie or prove_tile(network, pinout, faulty), transistor
+
+
+@pytest.mark.parametrize(
+    ("change", "finding"),
+    [
+        (
+            lambda latch, other: {"enable": 1},
+            "not open just while the clock is high at one address",
+        ),
+        (lambda latch, other: {"level": 0}, "may drain its row"),
+        (lambda latch, other: {"data": other.output}, "does not take a data pin"),
+        (lambda latch, other: {"enable": other.enable}, "no latch stores bit"),
+    ],
+)
+def test_a_loader_that_breaks_the_protocol_is_not_proved(small_tile, change, finding):
+    """The transistors are those of the faulty circuit, so only the protocol can tell."""
+    network, pinout, circuit = small_tile
+    first, *others = circuit.latches
+    faulty = replace(circuit, latches=(first._replace(**change(first, others[-1])), *others))
+    assert finding in prove_tile(network, pinout, flatten(map_circuit(faulty, SKY130)))[0]
 
 
 def test_too_many_inputs_are_refused():

@@ -1,10 +1,15 @@
 """A slice of the planted-fault campaign."""
 
+from itertools import islice, pairwise
+
+import klayout.db as db
 import pytest
 
 from modpla.chip.random_networks import random_network
 from modpla.tools.bench.faults import Campaign
+from modpla.tools.bench.planting import Fault
 from modpla.tools.flow import build
+from modpla.tools.tinytapeout import make_tile
 
 # Every input is read, so that no two pins can be swapped without harm.
 NETWORK = random_network(1, inputs=4, terms=7, literals=(2, 4), moduli=(4, 4), density=1)
@@ -33,12 +38,56 @@ def test_a_fault_of_these_kinds_is_always_caught(campaign, kind, checks):
     assert [checks - set(campaign.failed_checks(fault)) for fault in faults] == [set()] * 4
 
 
+def count_nets(layout, layers):
+    """Those with a gate, a source or a drain, by KLayout's own tracing, which no check uses."""
+    tracer = db.LayoutToNetlist("tracer", layout.dbu)
+
+    def drawn(layer):
+        index = layout.layer(layer.number, layer.datatype)
+        return db.Region(layout.top_cell().begin_shapes_rec(index)).dup().flatten()
+
+    poly, diffusion = drawn(layers.poly), drawn(layers.diff)
+    gates = poly & diffusion
+    terminals = [gates, (diffusion - poly).interacting(gates)]
+    stack = [drawn(layers.contact), drawn(layers.conductors[0])]
+    stack += [
+        drawn(x) for pair in zip(layers.vias, layers.conductors[1:], strict=True) for x in pair
+    ]
+    for number, region in enumerate([poly, *terminals, *stack]):
+        tracer.register(region, str(number))
+        tracer.connect(region)
+    for pair in [(gates, poly), (poly, stack[0]), (terminals[1], stack[0]), *pairwise(stack)]:
+        tracer.connect(*pair)
+    tracer.extract_netlist()
+    nets = tracer.netlist().top_circuit().each_net()
+    return sum(
+        any(tracer.shapes_of_net(net, region).count() for region in terminals) for net in nets
+    )
+
+
+def assert_opens_are_caught(campaign, faults):
+    """Each fault that parts two transistors must fail, and at least a third of them must do so."""
+    planter = campaign.planter
+    whole = count_nets(planter.planted(Fault("none")), planter.layers)
+    opens = [f for f in faults if count_nets(planter.planted(f), planter.layers) > whole]
+    assert [str(f) for f in opens if not {"lvs", "proof"} <= {*campaign.failed_checks(f)}] == []
+    assert len(opens) >= len(faults) / 3
+
+
 @pytest.mark.parametrize("kind", ["via dropped", "wire cut"])
-def test_an_open_is_caught_unless_the_net_has_another_path(campaign, kind):
-    faults = [f for f in map(campaign.planter.fault, range(8 * KINDS)) if f.kind == kind]
-    outcomes = [set(campaign.failed_checks(fault)) - {"drc"} for fault in faults]
-    assert any(outcomes)
-    assert all("lvs" in failed for failed in outcomes if failed)
+def test_every_open_is_caught(campaign, kind):
+    faults = [f for f in map(campaign.planter.fault, range(12 * KINDS)) if f.kind == kind]
+    assert_opens_are_caught(campaign, faults)
+
+
+def test_faults_in_the_storage_of_a_tile_are_caught(tmp_path):
+    network = random_network(3, inputs=20, terms=3, literals=(12, 12), moduli=(4,), density=1)
+    make_tile(network, tmp_path / "tile")
+    campaign = Campaign(tmp_path / "tile", tmp_path)
+    faults = [*map(campaign.planter.fault, islice(campaign.planter.seeds_in_storage(), 12))]
+    shorts = [fault for fault in faults if fault.kind == "wires shorted"]
+    assert shorts and all({"lvs", "proof"} <= {*campaign.failed_checks(f)} for f in shorts)
+    assert_opens_are_caught(campaign, [f for f in faults if f.kind in ("via dropped", "wire cut")])
 
 
 @pytest.mark.needs("pdk", "magic", "klayout", "netgen-lvs")

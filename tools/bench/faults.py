@@ -1,4 +1,4 @@
-"""Plants seeded faults in the GDS of a build FOLDER, and counts those that `modpla check` catches.
+"""Plants seeded faults in the GDS of a build or a tile, and counts those that `check` catches.
 
 Magic's DRC and the PDK's KLayout deck judge each change of shape that the built-in DRC passes.
 Magic's antenna check and Netgen judge each fault that all built-in checks pass. A fault that only
@@ -11,6 +11,7 @@ import sys
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import count, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -87,12 +88,14 @@ class Campaign:
 @click.argument("folder", type=click.Path(exists=True, path_type=Path))
 @click.option("--faults", default=1000, show_default=True)
 @click.option("--first-seed", default=0, show_default=True)
-def main(folder: Path, faults: int, first_seed: int) -> None:
-    seeds = range(first_seed, first_seed + faults)
+@click.option("--storage", is_flag=True, help="Plant only inside latches and registers.")
+def main(folder: Path, faults: int, first_seed: int, storage: bool) -> None:
     tallies: dict[str, Counter[str]] = defaultdict(Counter)
     with tempfile.TemporaryDirectory() as scratch:
         campaign = Campaign(folder, Path(scratch))
-        for first in range(0, faults, FAULTS_ON_A_SHEET):
+        chosen = campaign.planter.seeds_in_storage(first_seed) if storage else count(first_seed)
+        seeds = list(islice(chosen, faults))
+        for first in range(0, len(seeds), FAULTS_ON_A_SHEET):
             for trial in campaign.trials(seeds[first : first + FAULTS_ON_A_SHEET]):
                 if trial.missed:
                     print(f"missed: {trial.fault}: {trial.missed[0]}", flush=True)

@@ -1,6 +1,7 @@
 """Seeded faults, each one small change to the polygons or labels of a finished GDS file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -59,6 +60,16 @@ class Planter:
         self._rng = np.random.default_rng(seed)
         kind = list(self.kinds)[seed % len(self.kinds)]
         return Fault(kind, *self.kinds[kind]())
+
+    def seeds_in_storage(self, first: int = 0) -> Iterator[int]:
+        """From `first` on, the seeds whose faults lie within a latch or a register."""
+        library = self.artwork.process.library
+        names = library.latch.name, library.register.name
+        cells = np.array([box for cell, _, box in landmarks(self.artwork) if cell in names])
+        for seed in count(first) if len(cells) else ():
+            box = self.fault(seed).box
+            if box and ((cells[:, :2] <= box[:2]) & (cells[:, 2:] >= box[2:])).all(axis=1).any():
+                yield seed
 
     def planted(self, fault: Fault) -> db.Layout:
         """A flat copy of the layout, with the fault in it."""
