@@ -264,6 +264,15 @@ def test_xgboost_fitted_on_a_sparse_matrix(modpla, tmp_path, one_hot):
         from_sklearn(model.fit(rows, y), matrix)
 
 
+def test_numbered_categories_are_not_taken_for_the_codes_of_an_older_xgboost(tmp_path):
+    codes = np.random.default_rng(0).integers(4, size=(200, 1))
+    model = library_model("xgboost", feature_types=["c"]).fit(codes, codes[:, 0] == 0)
+    path = save(model, tmp_path / "m.json")
+    assert "rows give codes" in convert_file(path, codes).summary
+    with pytest.raises(InputError, match="knows only their codes"):
+        convert_file(path, codes + 1)
+
+
 @pytest.mark.parametrize("library", ["xgboost", "lightgbm"])
 def test_a_booster_is_converted(library):
     rows, y = table(0, 3, categories=True)

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from modpla.chip.errors import InputError, MissingProgramError
+from modpla.tools.importers.conventions import settle_conventions
 from modpla.tools.importers.ensemble import REGRESSION, Ensemble, Library
 from modpla.tools.importers.lightgbm import parse_lightgbm, tree_text
-from modpla.tools.importers.missing import set_missing
 from modpla.tools.importers.xgboost import parse_xgboost
 
 OWN_READING = "modpla's own reading of the trees ({})"
@@ -50,7 +50,9 @@ def read_xgboost(text: str, data: Any, task: str | None, missing: float | None) 
         ensemble = booster.ensemble
         ensemble.encoding()
     is_sparse = hasattr(data, "nnz")
-    set_missing(booster, 0 if missing is None and is_sparse else missing, data, missing is not None)
+    settle_conventions(
+        booster, 0 if missing is None and is_sparse else missing, data, missing is not None
+    )
     if not find_spec("xgboost"):
         ensemble.library = OWN_READING.format("XGBoost is not installed")
         return ensemble

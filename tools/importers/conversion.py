@@ -13,7 +13,7 @@ from modpla.chip.theory.conversion import Conversion
 from modpla.chip.words import MOST_WORD_BITS
 from modpla.tools.data.encoding import Encoding, Test
 from modpla.tools.data.rows import encoded
-from modpla.tools.importers.ensemble import Ensemble, Library
+from modpla.tools.importers.ensemble import LEARN_INSTEAD, Ensemble, Library
 from modpla.tools.importers.rounding import FLOAT_ERROR, Rounder
 from modpla.tools.importers.samples import crosses, random_rows, raw_frame, read_rows
 from modpla.tools.importers.words import on_input_words
@@ -137,7 +137,7 @@ def _refuse_disagreement(
         raise InputError(
             f"{library.name} predicts {wrong:,} of {len(rows):,} {kind} otherwise than modpla "
             "reads the model, so it holds something that modpla does not understand; "
-            "`modpla train` can learn a network from rows that the model has labelled"
+            f"{LEARN_INSTEAD}"
         )
 
 

@@ -15,6 +15,7 @@ from modpla.tools.data.cells import category_of
 from modpla.tools.data.encoding import Encoding, Test, Word
 
 TASKS = CLASSIFICATION, REGRESSION = "classification", "regression"
+LEARN_INSTEAD = "`modpla train` can learn a network from rows that the model has labelled"
 
 
 class Split(NamedTuple):

@@ -18,7 +18,7 @@ from modpla.tools.data.rows import bit_rows
 from modpla.tools.importers.arrays import from_arrays
 from modpla.tools.importers.boosters import json_of_binary, read_lightgbm, read_xgboost
 from modpla.tools.importers.conversion import convert_ensemble
-from modpla.tools.importers.ensemble import TASKS
+from modpla.tools.importers.ensemble import LEARN_INSTEAD, TASKS
 from modpla.tools.importers.pla import from_pla
 from modpla.tools.learn.model import describe
 from modpla.tools.unrolling import unroll_file
@@ -98,7 +98,7 @@ def _kind_of(path: str | Path) -> str:
     if suffix in OTHER_SUFFIXES or b'"oblivious_trees"' in head or b'"features_info"' in head:
         raise InputError(
             f"{path}: neural networks and the models of ONNX and CatBoost are not read; "
-            "`modpla train` can learn a network from rows that the model has labelled"
+            f"{LEARN_INSTEAD}"
         )
     if re.match(UBJSON, head):
         return XGBOOST

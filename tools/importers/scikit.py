@@ -16,16 +16,21 @@ from modpla.chip.errors import InputError
 from modpla.chip.theory.conversion import Conversion
 from modpla.tools.data.labels import saved_labels
 from modpla.tools.importers.boosters import classes_of, read_lightgbm, read_xgboost, refusals_of
+from modpla.tools.importers.conventions import settle_conventions
 from modpla.tools.importers.conversion import convert_ensemble
-from modpla.tools.importers.ensemble import CLASSIFICATION, REGRESSION, Ensemble, Library
+from modpla.tools.importers.ensemble import (
+    CLASSIFICATION,
+    LEARN_INSTEAD,
+    REGRESSION,
+    Ensemble,
+    Library,
+)
 from modpla.tools.importers.lightgbm import parse_lightgbm
-from modpla.tools.importers.missing import set_missing
 from modpla.tools.importers.pipelines import Preparation, model_input
 from modpla.tools.importers.scikit_trees import TREE_MODELS, native_categories, read_trees
 from modpla.tools.importers.xgboost import parse_xgboost
 
 LIBRARIES = {"sklearn": "scikit-learn", "xgboost": "XGBoost", "lightgbm": "LightGBM"}
-LEARN_INSTEAD = "`modpla train` can learn a network from rows that the model has labelled"
 
 
 def from_sklearn(
@@ -149,7 +154,7 @@ def _read(model: Any, task: str, data: Any, missing: float | None, is_sparse: bo
         document = json.loads(model.get_booster().save_raw("json"))
         booster = parse_xgboost(document, task, "regressor" if task == REGRESSION else "classifier")
         own = 0 if is_sparse else model.missing
-        set_missing(booster, own if missing is None else missing, data, missing is not None)
+        settle_conventions(booster, own if missing is None else missing, data, missing is not None)
         return booster.ensemble
     if hasattr(model, "booster_"):
         return parse_lightgbm(model.booster_.model_to_string(), task, data)

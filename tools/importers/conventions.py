@@ -1,4 +1,4 @@
-"""What XGBoost took for a missing value, which its files do not record.
+"""What XGBoost's files do not record: its missing value and, before 3.1, its categories' names.
 
 They do record how much of the training rows reached each leaf. Rows that are read under another
 convention fill the leaves in other proportions.
@@ -26,8 +26,8 @@ SUSPECTS = 3  # other values that are tried
 CLEAR_RATIO, CLEAR_MARGIN = 2, 5  # by which another convention's misfit must be lower
 
 
-def set_missing(booster: Booster, missing: float | None, data: Any, is_stated: bool) -> None:
-    """Give the model this convention, unless the rows contradict it.
+def settle_conventions(booster: Booster, missing: float | None, data: Any, is_stated: bool) -> None:
+    """Give the model this missing value, and refuse rows that contradict it or its codes.
 
     `is_stated` says that the user chose it, in which case NaN is never doubted.
     """
@@ -37,10 +37,13 @@ def set_missing(booster: Booster, missing: float | None, data: Any, is_stated: b
     ensemble.remarks.append(f"Taken as missing: {'only NaN' if is_nan else f'{missing:g} and NaN'}")
     if not is_stated and is_nan:
         ensemble.remarks[-1] += "; give --missing if XGBoost was told another, or 0 for sparse rows"
-    if data is None or (is_stated and is_nan) or not ensemble.tests():
+    if data is None or not ensemble.tests():
         return
     rows = read_rows(ensemble, data, ensemble.cuts())
     rows = rows[:: -(-len(rows) // MOST_ROWS)]
+    _refuse_names_for_codes(booster, rows)
+    if is_stated and is_nan:
+        return
     numeric = [column for column in ensemble.cuts() if column not in ensemble.categories]
     # A split learns its default direction from missing values; without any, all are alike.
     directions = {test.missing for test in ensemble.tests() if test.above is not None}
@@ -53,6 +56,21 @@ def set_missing(booster: Booster, missing: float | None, data: Any, is_stated: b
         is_likely = other < misfit or (rival in sentinels and other != misfit)
         if CLEAR_RATIO * other + CLEAR_MARGIN < misfit or (lacks_gaps and is_likely):
             raise InputError(_advice(rival))
+
+
+def _refuse_names_for_codes(booster: Booster, rows: np.ndarray) -> None:
+    """Categories that are numbers themselves, such as 10, 20 and 30, could pass for codes."""
+    ensemble, ranked = booster.ensemble, rows.copy()
+    for column in ensemble.unnamed:
+        is_present = ~np.isnan(rows[:, column])
+        ranked[is_present, column] = np.unique(rows[is_present, column], return_inverse=True)[1]
+    if ensemble.unnamed:
+        as_given, as_ranks = (_misfit(booster, ensemble.missing, r) for r in (rows, ranked))
+        if CLEAR_RATIO * as_ranks + CLEAR_MARGIN < as_given:
+            raise InputError(
+                "the rows seem to hold categories, but the model knows only their codes from 0; "
+                "give the codes, or fit it with XGBoost 3.1 or later, which saves the names"
+            )
 
 
 def _sentinels(numbers: np.ndarray) -> list[float]:
