@@ -77,11 +77,17 @@ def _layout(network: Network, vectors: Vectors) -> NDArray[Any]:
 
 def _spice(network: Network, vectors: Vectors) -> NDArray[Any]:
     from modpla.sim.spice.engine import simulate_spice
+
+    _find_ngspice()
+    return simulate_spice(_extracted(network), vectors)
+
+
+def _find_ngspice() -> None:
+    """Comes before the work of laying out."""
     from modpla.sim.spice.models import find_models
 
-    find_program("ngspice")  # before the work of laying out
+    find_program("ngspice")
     find_models()
-    return simulate_spice(_extracted(network), vectors)
 
 
 def _player(network: Network, engine: str) -> Player:
@@ -89,7 +95,10 @@ def _player(network: Network, engine: str) -> Player:
     from modpla.chip.synthesis import synthesise
 
     if engine == "spice":
-        raise InputError("ngspice would take days for the cycles of a frame; use the engine layout")
+        from modpla.sim.spice.engine import spice_player
+
+        _find_ngspice()
+        return spice_player(_extracted(network))
     if engine == "layout":
         from modpla.sim.switch import play_on_switches
 

@@ -29,6 +29,8 @@ def scan_frames(network: Network, scan: Scan, vectors: Vectors, play: Player) ->
     return np.concatenate(results)
 
 
-def back_to_back(network: Network, scan: Scan, vectors: Vectors) -> list[Cycle]:
+def back_to_back(
+    network: Network, scan: Scan, vectors: Vectors, width: int | None = None
+) -> list[Cycle]:
     """The frames one after another in a single lane, with the reference's results."""
-    return cycles(scan, vectors[:, None], reference_bits(network, vectors)[:, None])
+    return cycles(scan, vectors[:, None], reference_bits(network, vectors)[:, None], width=width)

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from modpla.chip.network import Network
-from modpla.chip.scan.protocol import cycles
 from modpla.chip.tile.pinout import ADDRESS, BYTE, DATA, OUTPUT_PORTS, Pinout
 from modpla.chip.tile.scanning import StreamPinout
 from modpla.chip.vector_file import Vectors
 from modpla.sim.bench import Bench, reference_bits
+from modpla.sim.scanning import back_to_back
 
 
 class PinState(NamedTuple):
@@ -27,8 +27,7 @@ def step_sequence(
 ) -> list[PinState]:
     """The same for one vector after another, pin by pin."""
     if isinstance(pinout, StreamPinout):
-        results = reference_bits(network, vectors)[:, None]
-        steps, rows = [*pinout.steps(cycles(pinout.scan, vectors[:, None], results, width=BYTE))], 1
+        steps, rows = [*pinout.steps(back_to_back(network, pinout.scan, vectors, BYTE))], 1
     else:
         steps, rows = [*tile_bench(network, pinout, vectors).steps], len(vectors)
     return [

@@ -60,6 +60,8 @@ def embed_scanner(
         for counter, size in zip(place, scan.window, strict=True)
         for bit, level in zip(counter, constant_word(size - 1, len(counter)), strict=True)
     )
+    for polarity in 0, 1:  # with both at hand, no accumulator needs an inverter to meet it
+        build.wire(is_first ^ polarity)
     is_last = build.all_of(map(_is_last, [build] * 2, place, scan.frame))
     done = build.delayed(build.all_of([is_new, is_last]))
     lines = [

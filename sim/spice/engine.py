@@ -1,6 +1,7 @@
 """Clocks a whole extracted macro in ngspice."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,7 +14,7 @@ from modpla.chip.errors import InputError
 from modpla.chip.execution import from_lanes, to_lanes
 from modpla.chip.network import Network
 from modpla.chip.reference import evaluate
-from modpla.chip.steps import Levels, Step, lane_count
+from modpla.chip.steps import Levels, Player, Step, lane_count
 from modpla.chip.vector_file import Vectors, as_vectors
 from modpla.layout.cells import POWER
 from modpla.layout.process.corners import Corner
@@ -29,6 +30,7 @@ from modpla.sim.vectors import directed_vectors
 NOISE_MARGIN = 0.1  # an output further than this from a supply has not settled
 VECTORS_PER_RUN = 32
 MOST_TRANSISTORS = 10_000  # 6,000 already take ngspice minutes for one vector
+PERIODS_PER_STEP = 1.5
 START = 1.0
 SCATTER = 0.3
 
@@ -47,11 +49,7 @@ def simulate_spice(
     extracted: Extracted, vectors: Vectors, corner: Corner | None = None
 ) -> NDArray[Any]:
     """The macro's `y` for each vector, with the capacitances of its wires."""
-    if len(extracted) > MOST_TRANSISTORS:
-        raise InputError(
-            f"the spice engine takes at most {MOST_TRANSISTORS:,} transistors, but "
-            f"{extracted.name} has {len(extracted):,}: `modpla signoff` simulates its worst parts"
-        )
+    _check_size(extracted)
     vectors, graph = as_vectors(vectors, len(extracted.bus("x"))), TimingGraph(extracted)
     corner = corner or graph.corners.typical
     results = [
@@ -59,6 +57,26 @@ def simulate_spice(
         for start in range(0, len(vectors), VECTORS_PER_RUN)
     ]
     return np.concatenate([from_lanes([0], 0), *results])
+
+
+def spice_player(extracted: Extracted) -> Player:
+    """Plays steps at the typical corner."""
+    _check_size(extracted)
+    graph = TimingGraph(extracted)
+    return partial(play_in_spice, graph, corner=graph.corners.typical, pace=slow_pace(graph))
+
+
+def slow_pace(graph: TimingGraph) -> float:
+    """Nanoseconds that are enough for any one step, at any corner."""
+    return PERIODS_PER_STEP * time_corner(graph, graph.corners.slow).period
+
+
+def _check_size(extracted: Extracted) -> None:
+    if len(extracted) > MOST_TRANSISTORS:
+        raise InputError(
+            f"the spice engine takes at most {MOST_TRANSISTORS:,} transistors, but "
+            f"{extracted.name} has {len(extracted):,}: `modpla signoff` simulates its worst parts"
+        )
 
 
 def varied_vectors(network: Network) -> Vectors:

@@ -6,12 +6,9 @@ from modpla.chip.network import Network
 from modpla.chip.tile.pinout import Pinout
 from modpla.chip.vector_file import Vectors
 from modpla.layout.process.corners import Corner
-from modpla.layout.timing.analysis import time_corner
 from modpla.layout.timing.graph import TimingGraph
-from modpla.sim.spice.engine import play_in_spice
+from modpla.sim.spice.engine import play_in_spice, slow_pace
 from modpla.sim.tile import tile_bench
-
-PERIODS_PER_STEP = 1.5
 
 
 def check_tile_in_spice(
@@ -23,8 +20,5 @@ def check_tile_in_spice(
     log: Path | None = None,
 ) -> list[str]:
     """How the tile's outputs differ from the reference, if they do."""
-    bench, period = (
-        tile_bench(network, pinout, vectors),
-        time_corner(graph, graph.corners.slow).period,
-    )
-    return bench.findings(play_in_spice(graph, bench.steps, corner, PERIODS_PER_STEP * period, log))
+    bench = tile_bench(network, pinout, vectors)
+    return bench.findings(play_in_spice(graph, bench.steps, corner, slow_pace(graph), log))

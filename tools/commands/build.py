@@ -50,9 +50,11 @@ def command(
         sys.exit(1)
     click.echo(verdict_table(built.verdicts))
     clock = min(corner["max_clock_mhz"] for corner in built.report["timing"]["corners"].values())
+    timing = built.report["timing"]
+    delay = timing["delay_ns"] or timing.get("clock_to_output_ns", 0)  # of a chip with registers
     click.echo(
         "{gds}: {area_um2:,.0f} µm² ({width_um} by {height_um} µm), {transistors:,} transistors, "
-        "{timing[delay_ns]:.1f} ns, and up to {clock} MHz at the slow corner".format(
-            gds=built.files.gds, clock=clock, **built.report
+        "{delay:.1f} ns, and up to {clock} MHz at the slow corner".format(
+            gds=built.files.gds, clock=clock, delay=delay, **built.report
         )
     )

@@ -5,17 +5,23 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from modpla.chip.network import Network
-from modpla.chip.tile.pinout import Pinout
+from modpla.chip.scan.geometry import Scan
+from modpla.chip.scan.protocol import macro_steps
+from modpla.chip.tile.pinout import BYTE, Pinout
 from modpla.chip.tile.scanning import StreamPinout
 from modpla.layout.process.corners import Corner
 from modpla.layout.timing.analysis import SMALL_MACRO
 from modpla.layout.timing.graph import TimingGraph
 from modpla.layout.timing.limits import Crosstalk
+from modpla.sim.bench import Bench
 from modpla.sim.mismatches import mismatches
+from modpla.sim.scanning import back_to_back
 from modpla.sim.spice.engine import (
     MOST_TRANSISTORS,
     SpiceError,
+    play_in_spice,
     run_cycles,
+    slow_pace,
     telling_vectors,
     varied_vectors,
 )
@@ -62,17 +68,19 @@ class ElectricalJudge:
             return Verdict(
                 Status.NOT_RUN, (f"{size:,} transistors are too many to simulate whole",)
             )
-        if self.network.scan:
-            return Verdict(Status.NOT_RUN, ("a frame takes too many cycles to simulate whole",))
-        if count == 0 or (count is None and size > SMALL_MACRO):
+        scan = self.network.scan
+        work = size * (scan.sample_count / MACRO_VECTORS if scan else 1)
+        if count == 0 or (count is None and work > SMALL_MACRO):
             return Verdict(Status.NOT_RUN, (f"--vectors N simulates all {size:,} transistors",))
-        count = count or (TILE_VECTORS if self.pinout else MACRO_VECTORS)
+        count = count or (1 if scan else TILE_VECTORS if self.pinout else MACRO_VECTORS)
         faults: list[str] = []
         delays: dict[Corner, float] = {}
         for corner in self.corners:
             log = self._log("macro", corner)
             try:
-                if isinstance(self.pinout, Pinout):
+                if scan:
+                    wrong = self._stream_frames(scan, count, corner, log)
+                elif isinstance(self.pinout, Pinout):
                     vectors = varied_vectors(self.network)[:count]
                     wrong = check_tile_in_spice(
                         self.network, self.pinout, self.graph, vectors, corner, log
@@ -85,6 +93,17 @@ class ElectricalJudge:
         remark = f"{count} vectors at {len(self.corners)} corners"
         late, remarks = self._against_claims("delay_ns", delays)
         return _verdict(faults + late, [remark, *remarks])
+
+    def _stream_frames(self, scan: Scan, count: int, corner: Corner, log: Path) -> list[str]:
+        """The wrong results, at the fastest clock that the build states, or else a slow one."""
+        frames = varied_vectors(self.network)[:count]
+        if isinstance(self.pinout, StreamPinout):
+            steps = [*self.pinout.steps(back_to_back(self.network, scan, frames, BYTE))]
+        else:
+            steps = [*macro_steps(back_to_back(self.network, scan, frames))]
+        megahertz = self.claims.get(str(corner), {}).get("max_clock_mhz")
+        pace = 500 / megahertz if megahertz else slow_pace(self.graph)
+        return Bench(steps).findings(play_in_spice(self.graph, steps, corner, pace, log))
 
     def _clock_macro(self, count: int, corner: Corner, log: Path) -> tuple[list[str], float]:
         """The wrong results and the delay, at the fastest clock that the build states."""
