@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from modpla.layout.process.corners import Corner
+from modpla.layout.timing.clocking import captures
 from modpla.layout.timing.graph import INPUT_SLEW, Phase, TimingGraph
 from modpla.layout.timing.limits import PORT_OHMS, Crosstalk
 from modpla.layout.timing.stages import KEEPER, Stage
@@ -96,7 +97,8 @@ def stress_strip(
 def simulate_longest_path(graph: TimingGraph, corner: Corner, log: Path | None = None) -> float:
     """The delay of the stages on the longest path, with their loads and their other inputs held."""
     arrivals = graph.arrivals(Phase.EVALUATE, graph.curves(corner))
-    end = max(graph.outputs.values(), key=lambda net: arrivals.time[net].max())
+    stored = (capture.data for capture in captures(graph) if capture.setup_edge == RISE)
+    end = max([*graph.outputs.values(), *stored], key=lambda net: arrivals.time[net].max())
     if not (path := graph.latest_path(arrivals, end)):
         return 0.0
     loads, hidden = graph.loads(corner), graph.hidden_loads(corner)

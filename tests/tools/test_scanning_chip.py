@@ -3,9 +3,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from modpla import evaluate, load_network, simulate, write_vectors
+from modpla import build, check, evaluate, extract, load_network, simulate, write_vectors
 from modpla.chip.programs import run_program
 from modpla.chip.random_networks import random_vectors, scanning_network
+from modpla.layout.timing.graph import TimingGraph
+from modpla.sim.spice.hazards import simulate_longest_path
 
 EDGES = Path(__file__).parents[1] / "chip" / "stored" / "version2_scan.json"
 
@@ -44,3 +46,28 @@ def test_the_exported_bench_streams_frames(modpla, tmp_path):
 def test_the_programmable_chips_refuse_to_scan(modpla, tmp_path):
     result = modpla("export", EDGES, "--variant", "serial", "-o", tmp_path / "out")
     assert (result.exit_code, "convert --unroll" in result.stderr) == (2, True)
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    return build(EDGES, tmp_path_factory.mktemp("edges"))
+
+
+@pytest.mark.needs("vvp", "gcc")
+def test_a_build_passes_every_check_again_from_its_files(built):
+    assert built.passed
+    assert check(built.files.path).passed
+    assert {"valid", "start", "done", "x[7]"} < {pin["name"] for pin in built.report["pins"]}
+
+
+def test_the_laid_out_transistors_equal_the_reference():
+    network = load_network(EDGES)
+    vectors = random_vectors(network, 70)
+    assert np.array_equal(simulate(network, vectors, "layout"), evaluate(network, vectors))
+
+
+@pytest.mark.needs("ngspice", "models")
+def test_ngspice_finds_the_path_to_the_accumulators_within_the_stated_time(built):
+    graph = TimingGraph(extract(built.files.gds))
+    delay = simulate_longest_path(graph, graph.corners.typical)
+    assert 0.5 < delay < built.report["timing"]["low_phase_ns"]

@@ -60,7 +60,9 @@ class ElectricalJudge:
             c: simulate_longest_path(self.graph, c, self._log("path", c))
             for c in self.graph.corners.timed
         }
-        return _verdict(*self._against_claims("longest_path_ns", delays))
+        # The plane of a scanning chip leads to registers, and not to the outputs.
+        claim = "low_phase_ns" if self.network.scan else "longest_path_ns"
+        return _verdict(*self._against_claims(claim, delays))
 
     def whole_macro(self, count: int | None) -> Verdict:
         size = len(self.graph.extracted)
