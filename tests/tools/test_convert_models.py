@@ -270,7 +270,7 @@ def test_numbered_categories_are_not_taken_for_the_codes_of_an_older_xgboost(tmp
     path = save(model, tmp_path / "m.json")
     assert "rows give codes" in convert_file(path, codes).summary
     with pytest.raises(InputError, match="knows only their codes"):
-        convert_file(path, codes + 1)
+        convert_file(path, 10 * codes + 10)
 
 
 @pytest.mark.parametrize("library", ["xgboost", "lightgbm"])
