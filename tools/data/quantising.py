@@ -15,7 +15,7 @@ from modpla.tools.data.encoding import Encoding, Test, Word, numbers_in
 from modpla.tools.data.words import number_word, with_words
 
 BITS = 1024  # shared among the columns; only those that terms use become pins
-MOST_LEVELS = 48
+MOST_LEVELS, ROWS_FOR_A_LEVEL = 48, 150  # only many rows repay more levels
 MOST_CATEGORIES = 64
 
 
@@ -24,8 +24,9 @@ def table_encoding(
 ) -> Encoding:
     """A thermometer code for each column of numbers, and a bit for each common category."""
     columns = columns or sort_columns(frame)
+    most = max(MOST_LEVELS, len(frame) // ROWS_FOR_A_LEVEL)
     numeric = frame.shape[1] - len(columns.ignored) - len(columns.categorical)
-    levels = int(np.clip(BITS // max(1, numeric), 1, MOST_LEVELS))
+    levels = int(np.clip(BITS // max(1, numeric), 1, most))
     tests, categories = [], {}
     for index, (_, cells) in enumerate(frame.items()):
         if index in columns.categorical:

@@ -1,4 +1,4 @@
-"""Boosted candidates: one for each price of silicon, one with jitter, and a sum of several."""
+"""Boosted candidates: one for each price of silicon, the best of them shrunk, and a sum of several."""
 
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
@@ -14,13 +14,16 @@ from modpla.tools.learn.jitter import Jitter
 from modpla.tools.learn.model import Model, summed
 from modpla.tools.learn.problem import Candidate, Limit, Problem
 from modpla.tools.learn.samples import Samples
-from modpla.tools.learn.validation import Validation
+from modpla.tools.learn.validation import Validation, lead
 from modpla.tools.progress import Progress
 
 PRICES = (0.1, 0.04, 0.015, 0.005, 0.0015, 0.0005)  # from few and short terms to many and long ones
 LEAST_JITTER_PRICE = 0.005  # for tables, whose copies hold less that is new than those of images
-JUDGES = 2000  # slow trials are made on folds enough to hold out this many samples
-PARTNERS = 2  # further boosters in each such fold, to see what a sum gains
+JUDGES = 2000  # jitter is slow, so it is tried on folds enough to hold out this many samples
+SHRINK = 0.6  # of the area, at each step
+HOPELESS = 3  # standard errors
+MEMBERS = 5  # of a sum of boosters
+PARTNERS = 2  # further boosters in each fold, to see what a sum gains
 ROOM_FOR_MORE = 0.6  # the share of the limit up to which a booster may be joined by others
 
 
@@ -29,6 +32,8 @@ class Stage(NamedTuple):
     scores: np.ndarray
     price: float
     jitter: Jitter | None
+    area: float = np.inf  # a limit of its own
+    spares: Sequence[Booster] = ()  # more that could join a sum
 
 
 class Boosting:
@@ -55,16 +60,20 @@ class Boosting:
         if not wants_small or self._is_images:
             yield self._candidate(best, len(best.boosters) if self._loss(best) else 1)
             return
-        for stage in (*(stage for stage in stages if stage is not best), best):
+        if self._loss(best) and not is_full:
+            stages.append(team := self._with_partners(best, limit))
+            yield self._candidate(team, MEMBERS)
+        to_match = min((self._validation.losses(s.scores) for s in (*stages, best)), key=np.sum)
+        singles = [stage for stage in stages if stage is not best and not stage.spares]
+        for stage in (*singles, best, *self._shrunk(best, limit, to_match)):
             yield self._candidate(stage, 1)
-        if self._loss(best) and not is_full and len(best.boosters) > 1:
-            yield self._candidate(self._with_partners(best, limit), len(best.boosters))
 
-    def _candidate(self, stage: Stage, members: int) -> Candidate:
-        area = members * float(np.mean([booster.silicon.area() for booster in stage.boosters]))
-        chosen = stage._replace(boosters=stage.boosters[:members])
+    def _candidate(self, stage: Stage, most_members: int) -> Candidate:
+        members = [*stage.boosters, *stage.spares][:most_members]
+        area = len(members) * _mean_area(stage.boosters)
         method = "boosting" + " with jitter" * bool(stage.jitter)
-        return Candidate(method, area, stage.scores, partial(self._finish, chosen))
+        finish = partial(self._finish, stage._replace(boosters=members))
+        return Candidate(method, area, stage.scores, finish)
 
     def _descend(
         self,
@@ -106,21 +115,43 @@ class Boosting:
             return plain  # only if clearly worse, as jitter has had little time to pay
         return best._replace(boosters=best.boosters + plain.boosters[self._judges :])
 
+    def _shrunk(self, stage: Stage, limit: Limit, to_match: np.ndarray) -> Iterator[Stage]:
+        """Ever smaller boosters, until they do clearly worse than `to_match`.
+
+        Terms that have competed for room do far better than those that a high price lets in.
+        """
+        validation = self._validation
+        samples = [Samples(self._problem, fitted, stage.jitter) for fitted, _ in validation.splits]
+        while len(stage.boosters[0].terms) > 2:
+            boosters, area = deepcopy(stage.boosters), SHRINK * _mean_area(stage.boosters)
+            if area >= stage.area:  # the readout alone takes more
+                return
+            for booster, fitted in zip(boosters, samples, strict=True):
+                self._fit(booster, fitted, stage.price, limit._replace(area=area), 6, "Shrinking")
+            scores = validation.scores([booster.model() for booster in boosters])
+            before, stage = stage, Stage(boosters, scores, stage.price, stage.jitter, area)
+            yield stage
+            is_far = lead(to_match, validation.losses(scores)) > HOPELESS
+            if is_far and self._loss(stage) > self._loss(before):
+                return
+
     def _with_partners(self, stage: Stage, limit: Limit) -> Stage:
         """The stage with the scores that a sum of boosters gets, none of which saw the samples."""
-        sums = []
-        for booster, (fitted, _) in zip(
-            stage.boosters[: self._judges], self._validation.splits, strict=False
-        ):
-            samples = Samples(self._problem, fitted, stage.jitter)
-            partners = [self._booster() for _ in range(PARTNERS)]
+        sums, spares, splits = [], [], self._validation.splits
+        for booster, (fitted, _) in zip(stage.boosters, splits, strict=True):
+            plain, samples = (Samples(self._problem, fitted, j) for j in (None, stage.jitter))
+            partners = [self._booster() for _ in range(max(PARTNERS, MEMBERS // len(splits) - 1))]
             for partner in partners:
-                self._fit(partner, samples, stage.price, limit, 8, "Trying a sum of networks")
+                for price in (price for price in PRICES if price > stage.price):
+                    self._fit(partner, plain, price, limit, 3, "Trying a sum of networks")
+                self._fit(partner, samples, stage.price, limit, 5, "Trying a sum of networks")
             sums.append(_sum_of([booster, *partners]))
-        return stage._replace(scores=self._validation.scores(sums, stage.scores))
+            spares += partners
+        return stage._replace(scores=self._validation.scores(sums), spares=spares)
 
     def _finish(self, stage: Stage, chosen: np.ndarray, limit: Limit, sweeps: int | None) -> Model:
         """Fit to these samples, and add up as many of the boosters as the limit allows."""
+        limit = limit._replace(area=min(limit.area, stage.area))
         if sweeps is None:
             # At the limit, terms compete for their places, which takes many sweeps to settle.
             is_long = (self._is_images and stage.jitter) or stage.boosters[0].load(limit) > 0.8
@@ -154,6 +185,10 @@ class Boosting:
     def _slack(self, stage: Stage) -> float:
         """How much more loss on validation samples is put down to chance."""
         return float(np.linalg.norm(self._validation.losses(stage.scores))) / 2
+
+
+def _mean_area(boosters: Sequence[Booster]) -> float:
+    return float(np.mean([booster.silicon.area() for booster in boosters]))
 
 
 def _sum_of(boosters: Sequence[Booster]) -> Model:

@@ -15,7 +15,7 @@ from modpla.tools.learn.settings import TrainOptions
 from modpla.tools.progress import Progress
 
 # Terms for each output when no size is asked for. Tables seldom repay more.
-TABLE_TERMS, IMAGE_TERMS, FUNCTION_TERMS = 140, 250, 600
+TABLE_TERMS, IMAGE_TERMS, FUNCTION_TERMS, REGRESSION_TERMS = 140, 250, 600, 1500
 MOST_LAYOUTS = 12
 FULL = 0.92  # of the area allowed: enough not to try for more
 
@@ -100,7 +100,7 @@ class Fitting(ABC):
         if samples.output_names:
             return min(FUNCTION_TERMS, MOST_TERMS / columns)
         each = IMAGE_TERMS if samples.image_shape else TABLE_TERMS
-        each = FUNCTION_TERMS if samples.is_regression else each
+        each = REGRESSION_TERMS if samples.is_regression else each
         outputs = len(samples.labels) if len(samples.labels) > 2 else 1
         return min(outputs * min(each, max(16, len(samples) / 6)), MOST_TERMS / 10)
 

@@ -14,8 +14,11 @@ from modpla.tools.learn.jitter import Jitter, image_jitter, table_jitter
 from modpla.tools.learn.problem import Offer, Ramp
 from modpla.tools.learn.settings import TrainOptions
 
-# The bits to which a linear model takes its features. A thermometer costs an adder for each level.
-THERMOMETER_BITS, WORD_BITS, REGRESSION_WORD_BITS = (4, 3), (5, 4, 3), (8, 6, 4)
+# How a linear model takes its features: to so many bits, and in so many straight pieces.
+# A thermometer costs an adder for each level, but its pieces cost nothing.
+ON_THRESHOLDS = ((4, 3), (4, 1), (3, 1))
+ON_WORDS = ((4, 3), (5, 1), (4, 1), (3, 1))
+ON_WORDS_FOR_REGRESSION = ((4, 3), (8, 1), (6, 1), (4, 1))
 
 
 class Inputs(NamedTuple):
@@ -48,8 +51,8 @@ def inputs_for(samples: Dataset, options: TrainOptions) -> Inputs:
         jitter: Jitter | None = image_jitter(samples.images(), encoding)
         offer = Offer(comparators, testable, (), jitter, places, options.complements)
     else:
-        finest = REGRESSION_WORD_BITS if samples.is_regression else WORD_BITS
-        choices = [_ramps(encoding, vectors, b) for b in (finest if bits else THERMOMETER_BITS)]
+        forms = ON_WORDS_FOR_REGRESSION if samples.is_regression else ON_WORDS
+        choices = [_ramps(encoding, vectors, *form) for form in (forms if bits else ON_THRESHOLDS)]
         ramps = [choice for i, choice in enumerate(choices) if choice not in choices[:i]]
         jitter = table_jitter(vectors, encoding)
         offer = Offer(comparators, testable, ramps, jitter, None, options.complements)
@@ -66,7 +69,7 @@ def _comparator(encoding: Encoding, test: Test) -> float:
     return cost.comparator(word.bits + 1 - (code & -code).bit_length())
 
 
-def _ramps(encoding: Encoding, vectors: np.ndarray, bits: int) -> list[Ramp]:
+def _ramps(encoding: Encoding, vectors: np.ndarray, bits: int, pieces: int) -> list[Ramp]:
     """Each column of numbers to about so many bits, and every other test by itself."""
     tests, ramps = encoding.inputs, []
     thermometers, words = defaultdict(list), defaultdict(list)
@@ -79,7 +82,7 @@ def _ramps(encoding: Encoding, vectors: np.ndarray, bits: int) -> list[Ramp]:
             ramps.append(Ramp([index], [1]))
     for column, levels in thermometers.items():
         cuts = np.array([tests[index].above for index in levels], float)
-        if word := words[column]:
+        if pieces == 1 and (word := words[column]):
             codes = vectors[:, word] @ (1 << np.arange(len(word)))
             top = word[max(0, int(np.ptp(codes)).bit_length() - bits) :]
             if len(top) < len(levels):
@@ -92,5 +95,6 @@ def _ramps(encoding: Encoding, vectors: np.ndarray, bits: int) -> list[Ramp]:
                 abs(cuts - steps[:, None]).argmin(axis=1), return_counts=True
             )
             levels, values = [levels[k] for k in nearest], counts.tolist()
-        ramps.append(Ramp(levels, values))
+        for piece in np.array_split(range(len(levels)), min(pieces, len(levels))):
+            ramps.append(Ramp([levels[k] for k in piece], [values[k] for k in piece]))
     return ramps

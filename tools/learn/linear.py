@@ -18,7 +18,7 @@ from modpla.tools.learn.model import Model, summed
 from modpla.tools.learn.problem import Candidate, Limit, Problem, Ramp
 from modpla.tools.learn.validation import CLEAR, Validation, lead
 
-PRICES = (0.1, 0.03, 0.01, 0.003)  # the loss that a column of adders must save
+PRICES = (0.2, 0.07, 0.025, 0.008)  # the loss that a column of adders must save
 MOST_WEIGHTS = 400
 RIDGE = 0.3  # on the logit for one standard deviation of a feature
 INTEGERS = np.arange(-48, 49)
@@ -36,22 +36,33 @@ def linear_candidates(
     problem: Problem, validation: Validation, limit: Limit, to_match: np.ndarray
 ) -> Iterator[Candidate]:
     """None if even real weights do clearly worse than the losses `to_match`."""
+    failures = 0
     for ramps in problem.offer.ramps:
-        if not 0 < len(ramps) * _free_outputs(problem) <= MOST_WEIGHTS:
-            return
-        fits, scores = [], np.zeros((problem.outputs, 0))
-        for fitted, held in validation.splits:
-            fits.append(fit := _fitted(problem, ramps, fitted))
-            real = (_features(problem, ramps, held) - fit.means) @ fit.weights[:-1]
-            scores = np.hstack([scores, _all_outputs(problem, real + fit.weights[-1]).T])
-            if lead(to_match[: scores.shape[1]], validation.losses(scores)) > CLEAR:
-                return  # the finest resolution comes first
+        if failures == 2 or not 0 < len(ramps) * _free_outputs(problem) <= MOST_WEIGHTS:
+            continue
+        if not (fits := _promising_fits(problem, ramps, validation, to_match)):
+            failures += 1  # the more flexible forms come first
+            continue
         for price in PRICES:
             models = [_rounded(problem, fit, price) for fit in fits]
             if all(problem.fits(model, limit) for model in models):
                 area = float(np.mean([problem.area_of(model) for model in models]))
                 finish = partial(_finish, problem, ramps, price)
                 yield Candidate("a linear model", area, validation.scores(models), finish)
+
+
+def _promising_fits(
+    problem: Problem, ramps: Sequence[Ramp], validation: Validation, to_match: np.ndarray
+) -> list[_Fit]:
+    """A fit for each fold, or none as soon as they are seen to do clearly worse."""
+    fits, scores = [], np.zeros((problem.outputs, 0))
+    for fitted, held in validation.splits:
+        fits.append(fit := _fitted(problem, ramps, fitted))
+        real = (_features(problem, ramps, held) - fit.means) @ fit.weights[:-1] + fit.weights[-1]
+        scores = np.hstack([scores, _all_outputs(problem, real).T])
+        if lead(to_match[: scores.shape[1]], validation.losses(scores)) > CLEAR:
+            return []
+    return fits
 
 
 def _finish(

@@ -5,7 +5,7 @@ import numpy as np
 from modpla.tools.learn.loss import Batch
 
 STEPS = 64  # units of weight in one standard deviation of the targets
-RIDGE = 4  # a weight shrinks as if this many more samples wanted it to be 0
+RIDGE = 0.3  # a weight shrinks as if this times the root of their number more samples wanted 0
 
 
 class SquaredBatch(Batch):
@@ -15,7 +15,7 @@ class SquaredBatch(Batch):
         self._errors = (self.targets - self.scores[0]).astype(np.float32)
         variance = max(1.0, float(np.average(self._errors**2, weights=self.importance)))
         self._precision = self.importance / np.float32(variance)
-        self.ridge = RIDGE / variance
+        self.ridge = RIDGE * float(np.sqrt(self.importance.sum())) / variance
         self.stride = 2 ** max(0, round(np.log2(variance) / 2) - 2)
 
     def add(self, samples: np.ndarray, weights: np.ndarray) -> None:
