@@ -18,6 +18,7 @@ CLOCK = "clk"  # every circuit has this pin; it is neither a port nor a signal
 
 class Region(StrEnum):
     DRIVERS = "drivers"
+    COMPARATORS = "comparators"
     PLANE = "AND plane"
     ADDERS = "adders"
     READOUT = "readout"

@@ -1,7 +1,7 @@
 """A modulo perceptron: AND terms, weights modulo M, and a readout."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from html import escape
@@ -68,7 +68,7 @@ class Network:
         if self.readout not in list(Readout):
             refuse("readout", f"must be one of {', '.join(Readout)}", self.readout)
         inputs = checked_inputs(self.inputs)
-        listed = as_list(self.comparisons, "comparisons", MOST_INPUTS)
+        listed = as_list(self.comparisons, "comparisons", MOST_INPUTS - len(inputs))
         comparisons = checked_comparisons(listed, len(inputs))
         for c, name in enumerate(as_names([c.name for c in comparisons], "comparisons[{}].name")):
             if name in inputs:
@@ -97,6 +97,10 @@ class Network:
     def vector_width(self) -> int:
         """Bits in a vector: those of `x`, or of all the samples of a frame."""
         return self.scan.sample_count * self.scan.sample_width if self.scan else len(self.inputs)
+
+    def behind_comparators(self) -> "Network":
+        """The part that follows them, whose inputs are all the `sources`."""
+        return replace(self, inputs=self.sources, comparisons=()) if self.comparisons else self
 
     @property
     def y_width(self) -> int:

@@ -30,15 +30,12 @@ def with_comparisons(network: Network, vectors: NDArray[np.uint8]) -> NDArray[np
     """All that literals read: each vector, followed by the results of its comparisons."""
     if not network.comparisons:
         return vectors
-    results = np.zeros((len(network.comparisons), len(vectors)), np.uint8)
     spans = {(comparison.first, comparison.bits) for comparison in network.comparisons}
     words = {
         (first, bits): vectors[:, first : first + bits] @ (1 << np.arange(bits, dtype=np.uint16))
         for first, bits in spans
     }
-    for result, (_, first, bits, ranges) in zip(results, network.comparisons, strict=True):
-        for low, high in ranges:
-            result |= (words[first, bits] >= low) & (words[first, bits] <= high)
+    results = np.array([c.holds(words[c.first, c.bits]) for c in network.comparisons])
     return np.ascontiguousarray(np.hstack([vectors, results.T]))
 
 

@@ -11,6 +11,7 @@ from modpla.chip.network import Network, Readout
 from modpla.chip.reference import read_out, sums
 from modpla.chip.vector_file import Vectors
 from modpla.sim.frames import directed_frames
+from modpla.sim.word_vectors import as_inputs, edge_vectors
 
 RANDOM_VECTORS = 256
 # Past these, a random sample of the terms or of the outputs is tested.
@@ -53,18 +54,21 @@ def directed_vectors(network: Network, seed: int = 0) -> Vectors:
     terms, inputs = np.nonzero(masks.reads)
     missed = fired[terms]
     missed[np.arange(len(terms)), inputs] ^= 1
-    return np.concatenate([fired, missed, boundaries, random])
+    return np.concatenate(
+        [fired, missed, edge_vectors(network, masks.terms, fired), boundaries, random]
+    )
 
 
 def _masks(network: Network, rng: Generator) -> _Masks:
-    lengths = np.array([len(term) for term in network.terms], np.int64)
+    cubes = [as_inputs(network, t, rng) if network.comparisons else t for t in network.terms]
+    lengths = np.array([len(cube) for cube in cubes], np.int64)
     order = rng.permutation(np.flatnonzero(lengths))
     most = min(MOST_TERM_VECTORS, MOST_BYTES // len(network.inputs))
     terms = np.sort(order[np.cumsum(lengths[order] + 1) <= most])
     reads = np.zeros((len(terms), len(network.inputs)), bool)
     fires = np.zeros(reads.shape, np.uint8)
     for row, term in enumerate(terms):
-        for source, inverted in network.terms[term]:
+        for source, inverted in cubes[term]:
             reads[row, source], fires[row, source] = True, not inverted
     return _Masks(terms, reads, fires)
 

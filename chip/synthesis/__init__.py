@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from functools import partial, reduce
 
 from modpla.chip.circuit import Circuit, Region
-from modpla.chip.errors import InputError
 from modpla.chip.network import Network, Readout
 from modpla.chip.synthesis.addends import choose_addends
 from modpla.chip.synthesis.builder import FALSE, Builder, constant_word
+from modpla.chip.synthesis.comparators import comparators
 from modpla.chip.synthesis.compressors import Heap, compress
 from modpla.chip.synthesis.plan import Plan, Step, plan_sums
 from modpla.chip.synthesis.readout import argmax, within
@@ -19,8 +19,6 @@ _USES_OF_SHARED_OR, _USES_OF_SHARED_XOR = 3, 2
 
 def synthesise(network: Network) -> Circuit:
     """The circuit that computes a network."""
-    if network.comparisons:
-        raise InputError(f"{network.name}: comparisons of words cannot be built yet")
     if network.scan:
         from modpla.chip.scan.scanner import scanner_circuit  # which embeds ordinary networks
 
@@ -32,10 +30,13 @@ def synthesise(network: Network) -> Circuit:
 
 
 def embed(build: Builder, network: Network, x: Sequence[int]) -> list[int]:
-    """Makes a network's rows, adders and readout on the bits `x`, and returns the bits of `y`."""
+    """Makes all of a network's logic on the bits `x`, and returns the bits of `y`."""
     plan = plan_sums(network)
+    build.region = Region.COMPARATORS
+    read = {literal for term in plan.terms for literal in term}
+    sources = [*x, *comparators(build, network.comparisons, x, read)]
     build.region = Region.ADDERS
-    words = add_up(build, plan, x)
+    words = add_up(build, plan, sources)
     build.region = Region.READOUT
     return read_out(build, network, plan, words)
 

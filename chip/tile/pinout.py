@@ -40,7 +40,7 @@ class Pinout:
 
     @classmethod
     def of(cls, circuit: Circuit) -> Self:
-        read = {signal for row in circuit.rows for signal in row.inputs}
+        read = {signal for element in circuit.in_order for signal in element.inputs}
         used = {index for index, signal in enumerate(circuit.port("x").signals) if signal in read}
         input_count, width = (len(circuit.port(name).signals) for name in "xy")
         for count, what in ((len(used), "inputs in use"), (width, "output bits")):

@@ -11,9 +11,11 @@ from modpla.chip.synthesis import add_up
 from modpla.chip.synthesis.builder import Builder
 from modpla.chip.synthesis.plan import Plan, Word, plan_sums
 from modpla.layout.verify.transistors import Extracted
+from modpla.sim.mismatches import SHOWN
 from modpla.sim.proof.algebra import Algebra, Search
 from modpla.sim.proof.cells import Reading, read_logic
 from modpla.sim.proof.claims import check_plan
+from modpla.sim.proof.comparisons import comparison_bits
 from modpla.sim.proof.errors import Unproved, findings_of
 from modpla.sim.proof.findings import Findings
 from modpla.sim.proof.logic import TRUE, Logic, truth_columns
@@ -54,15 +56,28 @@ def prove_network(
     Those may be pins, stored bits, or any functions of them, however the layout's gates form them.
     None stands for an input that `y` must not need. May raise Unproved.
     """
-    logic = Logic(len(x))
+    wanted = comparison_bits(network, reading.logic, x)
+    # From each line that is proved to be its comparison, the rest is proved for any values.
+    sources = _as_laid_out(reading, [*x, *wanted])
+    logic = Logic(len(sources))
     inputs = {
         bit >> 1: 2 * (1 + index) ^ bit & 1
-        for index, equals in enumerate(_as_laid_out(reading, x))
+        for index, equals in enumerate(sources)
         for bit in equals
     }
     carried = Substitution(reading.logic, logic, inputs)
     cells = {carried(2 * node) >> 1: transistor for node, transistor in reading.cells.items()}
-    return _prove(network, extracted, Claim(logic, [*map(carried, y)], cells))
+    claim = Claim(logic, [*map(carried, y)], cells)
+    findings = _prove(network.behind_comparators(), extracted, claim)
+    if not findings:
+        return []
+    read = {literal.input for term in plan_sums(network).terms for literal in term}
+    lacking = [
+        f"nothing computes the comparison {network.sources[index]!r}"
+        for index in sorted(read)
+        if index >= len(x) and reading.lines.isdisjoint(bit >> 1 for bit in sources[index])
+    ]
+    return lacking[:SHOWN] or findings
 
 
 def _as_laid_out(reading: Reading, bits: Sequence[int | None]) -> list[set[int]]:

@@ -1,4 +1,5 @@
 import json
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -7,11 +8,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from modpla import build, extract
 from modpla.chip.errors import InputError
+from modpla.chip.execution import execute
 from modpla.chip.network import Literal, Network, Output
 from modpla.chip.network_file import load_network, parse_network, save_network
 from modpla.chip.reference import evaluate
-from modpla.chip.words import Comparison, Regression
+from modpla.chip.synthesis import synthesise
+from modpla.chip.theory.inequality import all_vectors
+from modpla.chip.words import Comparison, Regression, checked_comparisons
+from modpla.sim.proof import prove
+from modpla.sim.vectors import directed_vectors
 from modpla.tools.data.quantising import table_encoding
 from modpla.tools.data.rows import encode_rows, predict
 from modpla.tools.data.words import number_word, on_words, with_words
@@ -50,6 +57,8 @@ def test_version_1_keeps_such_keys_as_its_own(tmp_path):
         ({"bits": 4}, r"comparisons\[0\].bits: must be an integer from 1 to 3"),
         ({"ranges": [[3, 4], [4, 7]]}, r"ranges\[1\]\[0\]: must be an integer from 5 to 7"),
         ({"ranges": [3, 4]}, r"ranges\[0\]: must be a list"),
+        ({"ranges": [[0, 1], [4, 5]]}, "must not be constant, or the same as one input"),
+        ({"ranges": [[0, 3], [4, 7]]}, "must not be constant"),
         ({"name": ["large"]}, "must be Unicode text"),
         ({"above": 1}, "each key must be one of"),
     ],
@@ -89,3 +98,56 @@ def test_moving_tests_onto_the_chip_changes_no_result(seed, bits):
     expected = evaluate(plain, encoding.encode(frame))
     assert evaluate(network, encode_rows(network, frame)).tolist() == expected.tolist()
     assert len(network.inputs) <= 2 * bits + 2
+
+
+def comparing(seed, bits):
+    """Each comparison is one bit of `y`, and one more term reads several."""
+    random, top = np.random.default_rng(seed), 2**bits - 1
+    choices = [((int(low), top),) for low in random.permutation(top)[:9] + 1]
+    choices += [((1, 1),), ((0, 0), (3, top - 1))]
+    comparisons = []
+    for k, ranges in enumerate(choices):
+        with suppress(InputError):
+            candidates = [*comparisons, Comparison(f"c{k}", bits * (k == 0), bits, ranges)]
+            comparisons = checked_comparisons(candidates, 2 * bits)
+    terms = [[Literal(2 * bits + c, c % 3 == 1)] for c in range(len(comparisons))]
+    terms.append([Literal(0), *terms[0], *terms[-1]])
+    outputs = [Output("y", 2 ** len(terms), 1 << np.arange(len(terms)))]
+    inputs = [f"x{i}" for i in range(2 * bits)]
+    return Network("words", "sum", inputs, terms, outputs, comparisons=comparisons)
+
+
+@given(st.integers(0, 999), st.integers(3, 6))
+def test_the_gates_compare_as_the_reference_does(seed, bits):
+    network, vectors = comparing(seed, bits), all_vectors(2 * bits)
+    assert execute(synthesise(network), vectors).tolist() == evaluate(network, vectors).tolist()
+
+
+def test_all_thresholds_of_a_word_take_about_one_gate_each():
+    bounds = [bound for bound in range(1, 32) if bound != 16]
+    comparisons = [Comparison(f"c{bound}", 0, 5, ((bound, 31),)) for bound in bounds]
+    terms = [[Literal(5 + c)] for c in range(30)]
+    outputs = [Output("y", 32, [1] * 30)]
+    network = Network("ladder", "sum", list("abcde"), terms, outputs, comparisons=comparisons)
+    gates = [gate for gate in synthesise(network).gates if gate.region == "comparators"]
+    assert sum(gate.kind.columns for gate in gates) < 5.5 * 30
+
+
+def test_directed_vectors_stand_on_both_sides_of_each_threshold():
+    network = comparing(1, 12)
+    vectors = directed_vectors(network)
+    for _, first, bits, ranges in network.comparisons:
+        words = set(vectors[:, first : first + bits] @ (1 << np.arange(bits)))
+        assert {ranges[-1][0] - 1, ranges[-1][0]} <= words
+
+
+def test_the_comparators_are_built_and_proved(tmp_path):
+    network = comparing(0, 7)
+    built = build(network, tmp_path / "chip")
+    assert not built.failures
+    assert built.verdicts["proof"].status == "pass"
+    assert built.report["area_by_region_um2"]["comparators"] > 0
+    *others, moved = network.comparisons
+    moved = moved._replace(ranges=((0, 0), (4, 126)))
+    findings = prove(replace(network, comparisons=[*others, moved]), extract(built.files.gds))
+    assert findings == [f"nothing computes the comparison {moved.name!r}"]

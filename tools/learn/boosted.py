@@ -1,4 +1,4 @@
-"""Boosted candidates: one for each price of silicon, the best of them shrunk, and a sum of several."""
+"""Boosted candidates: single boosters and sums of several, each at many sizes."""
 
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
@@ -14,26 +14,28 @@ from modpla.tools.learn.jitter import Jitter
 from modpla.tools.learn.model import Model, summed
 from modpla.tools.learn.problem import Candidate, Limit, Problem
 from modpla.tools.learn.samples import Samples
-from modpla.tools.learn.validation import Validation, lead
+from modpla.tools.learn.validation import CLEAR, Validation
 from modpla.tools.progress import Progress
 
 PRICES = (0.1, 0.04, 0.015, 0.005, 0.0015, 0.0005)  # from few and short terms to many and long ones
 LEAST_JITTER_PRICE = 0.005  # for tables, whose copies hold less that is new than those of images
 JUDGES = 2000  # jitter is slow, so it is tried on folds enough to hold out this many samples
-SHRINK = 0.6  # of the area, at each step
-HOPELESS = 3  # standard errors
+SHRINK = 0.55  # of the area, at each step
 MEMBERS = 5  # of a sum of boosters
 PARTNERS = 2  # further boosters in each fold, to see what a sum gains
 ROOM_FOR_MORE = 0.6  # the share of the limit up to which a booster may be joined by others
 
 
 class Stage(NamedTuple):
-    boosters: list[Booster]  # one for each fold
+    teams: list[list[Booster]]  # for each fold, a booster and any partners that are added to it
     scores: np.ndarray
     price: float
     jitter: Jitter | None
-    area: float = np.inf  # a limit of its own
-    spares: Sequence[Booster] = ()  # more that could join a sum
+    area: float = np.inf  # a limit of its own, for each booster
+
+    @property
+    def boosters(self) -> list[Booster]:
+        return [team[0] for team in self.teams]
 
 
 class Boosting:
@@ -60,20 +62,19 @@ class Boosting:
         if not wants_small or self._is_images:
             yield self._candidate(best, len(best.boosters) if self._loss(best) else 1)
             return
+        stages = [stage for stage in stages if stage is not best]
         if self._loss(best) and not is_full:
-            stages.append(team := self._with_partners(best, limit))
-            yield self._candidate(team, MEMBERS)
-        to_match = min((self._validation.losses(s.scores) for s in (*stages, best)), key=np.sum)
-        singles = [stage for stage in stages if stage is not best and not stage.spares]
-        for stage in (*singles, best, *self._shrunk(best, limit, to_match)):
-            yield self._candidate(stage, 1)
+            stages.append(best)
+            best = self._with_partners(best, limit)
+        for stage in (*stages, best, *self._shrunk(best, limit, [*stages, best])):
+            yield self._candidate(stage, MEMBERS if len(stage.teams[0]) > 1 else 1)
 
     def _candidate(self, stage: Stage, most_members: int) -> Candidate:
-        members = [*stage.boosters, *stage.spares][:most_members]
+        partners = (partner for team in stage.teams for partner in team[1:])
+        members = [*stage.boosters, *partners][:most_members]
         area = len(members) * _mean_area(stage.boosters)
         method = "boosting" + " with jitter" * bool(stage.jitter)
-        finish = partial(self._finish, stage._replace(boosters=members))
-        return Candidate(method, area, stage.scores, finish)
+        return Candidate(method, area, stage.scores, partial(self._finish, stage, members))
 
     def _descend(
         self,
@@ -94,7 +95,12 @@ class Boosting:
             scores = self._validation.scores([booster.model() for booster in boosters], rest)
             is_full = boosters[0].silicon.area() > 0.9 * limit.area
             stages.append(
-                Stage(deepcopy(boosters), scores, PRICES[-1] if is_full else price, jitter)
+                Stage(
+                    [[deepcopy(each)] for each in boosters],
+                    scores,
+                    PRICES[-1] if is_full else price,
+                    jitter,
+                )
             )
             loss, least = self._loss(stages[-1]), min(stages, key=self._loss)
             # A sum of boosters will remove some of the noise that larger ones fit.
@@ -113,31 +119,38 @@ class Boosting:
         _, best = self._descend(boosters, prices, jitter, limit, plain.scores)
         if self._loss(best) > self._loss(plain) + 2 * self._slack(plain):
             return plain  # only if clearly worse, as jitter has had little time to pay
-        return best._replace(boosters=best.boosters + plain.boosters[self._judges :])
+        return best._replace(teams=best.teams + plain.teams[self._judges :])
 
-    def _shrunk(self, stage: Stage, limit: Limit, to_match: np.ndarray) -> Iterator[Stage]:
-        """Ever smaller boosters, until they do clearly worse than `to_match`.
+    def _shrunk(self, stage: Stage, limit: Limit, rivals: list[Stage]) -> Iterator[Stage]:
+        """Ever smaller boosters, alone and in their sums, until they do clearly worse.
 
         Terms that have competed for room do far better than those that a high price lets in.
         """
         validation = self._validation
         samples = [Samples(self._problem, fitted, stage.jitter) for fitted, _ in validation.splits]
+        to_match = validation.losses(min(rivals, key=self._loss).scores)
+        single = self._scored(stage, [[booster] for booster in stage.boosters])
         while len(stage.boosters[0].terms) > 2:
-            boosters, area = deepcopy(stage.boosters), SHRINK * _mean_area(stage.boosters)
+            teams, area = deepcopy(stage.teams), SHRINK * _mean_area(stage.boosters)
             if area >= stage.area:  # the readout alone takes more
                 return
-            for booster, fitted in zip(boosters, samples, strict=True):
-                self._fit(booster, fitted, stage.price, limit._replace(area=area), 6, "Shrinking")
-            scores = validation.scores([booster.model() for booster in boosters])
-            before, stage = stage, Stage(boosters, scores, stage.price, stage.jitter, area)
-            yield stage
-            is_far = lead(to_match, validation.losses(scores)) > HOPELESS
-            if is_far and self._loss(stage) > self._loss(before):
-                return
+            for team, fitted in zip(teams, samples, strict=True):
+                for booster in team:
+                    self._fit(
+                        booster, fitted, stage.price, limit._replace(area=area), 5, "Shrinking"
+                    )
+            before, stage = single, self._scored(stage._replace(area=area), teams)
+            yield (single := self._scored(stage, [team[:1] for team in teams]))
+            if len(teams[0]) > 1:
+                yield stage
+            if not validation.is_close(validation.losses(stage.scores), to_match, CLEAR):
+                if len(teams[0]) == 1 and self._loss(single) > self._loss(before):
+                    return
+                stage = single
 
     def _with_partners(self, stage: Stage, limit: Limit) -> Stage:
         """The stage with the scores that a sum of boosters gets, none of which saw the samples."""
-        sums, spares, splits = [], [], self._validation.splits
+        teams, splits = [], self._validation.splits
         for booster, (fitted, _) in zip(stage.boosters, splits, strict=True):
             plain, samples = (Samples(self._problem, fitted, j) for j in (None, stage.jitter))
             partners = [self._booster() for _ in range(max(PARTNERS, MEMBERS // len(splits) - 1))]
@@ -145,22 +158,31 @@ class Boosting:
                 for price in (price for price in PRICES if price > stage.price):
                     self._fit(partner, plain, price, limit, 3, "Trying a sum of networks")
                 self._fit(partner, samples, stage.price, limit, 5, "Trying a sum of networks")
-            sums.append(_sum_of([booster, *partners]))
-            spares += partners
-        return stage._replace(scores=self._validation.scores(sums), spares=spares)
+            teams.append([booster, *partners])
+        return self._scored(stage, teams)
 
-    def _finish(self, stage: Stage, chosen: np.ndarray, limit: Limit, sweeps: int | None) -> Model:
+    def _scored(self, stage: Stage, teams: list[list[Booster]]) -> Stage:
+        return stage._replace(teams=teams, scores=self._validation.scores([*map(_sum_of, teams)]))
+
+    def _finish(
+        self,
+        stage: Stage,
+        members: list[Booster],
+        chosen: np.ndarray,
+        limit: Limit,
+        sweeps: int | None,
+    ) -> Model:
         """Fit to these samples, and add up as many of the boosters as the limit allows."""
-        limit = limit._replace(area=min(limit.area, stage.area))
+        own = limit._replace(area=min(limit.area, stage.area))
         if sweeps is None:
             # At the limit, terms compete for their places, which takes many sweeps to settle.
-            is_long = (self._is_images and stage.jitter) or stage.boosters[0].load(limit) > 0.8
-            sweeps = 36 if is_long else 8 if stage.jitter else 4
+            is_long = (self._is_images and stage.jitter) or members[0].load(limit) > 0.8
+            sweeps = 36 if is_long else 12 if own != limit else 8 if stage.jitter else 4
         if not self._final or len(self._final.rows) != len(chosen):
             self._final = Samples(self._problem, chosen, stage.jitter)
         joined: list[Booster] = []
-        for member in stage.boosters:
-            self._fit(member, self._final, stage.price, limit, sweeps, "Refining")
+        for member in members:
+            self._fit(member, self._final, stage.price, own, sweeps, "Refining")
             if joined and not self._problem.fits(_sum_of([*joined, member]), limit):
                 break
             joined.append(member)

@@ -8,12 +8,14 @@ import numpy as np
 from modpla.chip.errors import InputError
 from modpla.tools.learn.model import Model
 from modpla.tools.learn.problem import Candidate, Problem
+from modpla.tools.learn.squared import STEPS
 
 FOLDS = 5
 LARGE = 15_000  # from this many samples, one fold validates well enough
 WORK = 750_000  # folds times samples times classes, beyond which fewer folds are fitted
 # In standard errors: what validation cannot tell apart, and what it tells beyond doubt.
 CLOSE, CLEAR = 1.0, 2.0
+TRIFLE = 0.005  # of R²; a regression's errors can show a gap that nobody would pay silicon for
 
 
 class OperatingPoint(NamedTuple):
@@ -73,6 +75,11 @@ class Validation:
             return importance * (scores[0] - targets) ** 2
         return importance * (scores.argmax(axis=0) != targets)
 
+    def is_close(self, losses: np.ndarray, best: np.ndarray, errors: float) -> bool:
+        """Whether these losses are within so many standard errors of the best, or as good as."""
+        trifle = errors * TRIFLE * STEPS**2 if self._problem.is_regression else 0
+        return lead(best, losses) < errors or np.mean(losses - best) < trifle
+
     def choose(
         self, candidates: Sequence[Candidate], wants_small: bool
     ) -> tuple[Candidate, np.ndarray]:
@@ -89,7 +96,7 @@ class Validation:
         ranked = sorted(range(len(judged)), key=lambda i: (losses[i].sum(), judged[i][0].area))
         if plain := [i for i in ranked if not judged[i][0].is_periodic]:
             ranked = [i for i in ranked if i in plain or lead(losses[i], losses[plain[0]]) > CLEAR]
-        close = [i for i in ranked if lead(losses[ranked[0]], losses[i]) < CLOSE]
+        close = [i for i in ranked if self.is_close(losses[i], losses[ranked[0]], CLOSE)]
         return judged[min(close, key=lambda i: judged[i][0].area) if wants_small else ranked[0]]
 
     def _bias(self, scores: np.ndarray) -> np.ndarray | None:

@@ -31,6 +31,7 @@ REGION_COLOURS = {
     Region.PLANE: "#009e73",
     Region.ADDERS: "#3b82c4",
     Region.READOUT: "#cc79a7",
+    Region.COMPARATORS: "#7b68b5",
     Region.LOADER: "#8c6d4f",
     Region.LINE_BUFFERS: "#8c6d4f",  # no chip has both these and a loader
     Region.ACCUMULATORS: "#7a5cc7",
