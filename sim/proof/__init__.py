@@ -58,7 +58,7 @@ def prove_network(
     """
     wanted = comparison_bits(network, reading.logic, x)
     # From each line that is proved to be its comparison, the rest is proved for any values.
-    sources = _as_laid_out(reading, [*x, *wanted])
+    sources = _as_laid_out(reading, [*x, *map(reading.logic.apart, wanted)])
     logic = Logic(len(sources))
     inputs = {
         bit >> 1: 2 * (1 + index) ^ bit & 1

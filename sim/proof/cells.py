@@ -173,6 +173,8 @@ class _Reader:
         """What a crosspoint demands: a literal, or the literals of a strip chained before it."""
         factor = self._gate_bit([crosspoint], crosspoint.gate) ^ 1
         if self.motions[crosspoint.gate] is _Motion.RESTS:
+            # Otherwise a row that computes what some line does would become that line.
+            factor = self.logic.apart(factor)
             self.lines.add(factor >> 1)
             return [factor]
         if self.motions[crosspoint.gate] is not _Motion.RISES or factor not in self._terms:

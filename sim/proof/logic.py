@@ -54,6 +54,10 @@ class Logic:
             return FALSE
         return self._node(Kind.AND, factors) if len(factors) > 1 else min(factors, default=TRUE)
 
+    def apart(self, bit: int) -> int:
+        """An equal bit. That of a function gets a node of its own, which no other structure has."""
+        return self._node(Kind.AND, [bit & ~1]) ^ bit & 1 if self.nodes[bit >> 1].bits else bit
+
     def any_of(self, bits: Iterable[int]) -> int:
         return self.all_of(bit ^ 1 for bit in bits) ^ 1
 

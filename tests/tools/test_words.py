@@ -151,3 +151,12 @@ def test_the_comparators_are_built_and_proved(tmp_path):
     moved = moved._replace(ranges=((0, 0), (4, 126)))
     findings = prove(replace(network, comparisons=[*others, moved]), extract(built.files.gds))
     assert findings == [f"nothing computes the comparison {moved.name!r}"]
+
+
+def test_a_row_may_compute_the_same_as_a_comparator(tmp_path):
+    ranges = {"low": (3, 15), "high": (11, 15), "between": (3, 10)}
+    comparisons = [Comparison(name, 0, 4, (ends,)) for name, ends in ranges.items()]
+    terms = [[Literal(4), Literal(5, inverted=True)], [Literal(6), Literal(0)]]
+    outputs = [Output("y", 4, [1, 2])]
+    network = Network("twice", "sum", list("abcd"), terms, outputs, comparisons=comparisons)
+    assert prove(network, extract(build(network, tmp_path / "chip", check=False).files.gds)) == []
