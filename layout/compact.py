@@ -88,6 +88,20 @@ def lay_out_tile(
     return _assemble(circuit, job.fit(), fixed_pins)
 
 
+def lay_out_between(
+    circuit: Circuit,
+    wrap: Callable[[Netlist], Netlist],
+    outline: Outline,
+    pins: Sequence[Pin],
+    progress: Progress,
+    process: Process,
+) -> Macro:
+    """Lays out what `wrap` makes of the netlist. Given pins lie on the top or the bottom edge."""
+    fixed_pins = {pin.name: pin for pin in pins}
+    job = Job(circuit, process, wrap, outline, fixed_pins, 1, progress)
+    return _assemble(circuit, job.fit(), fixed_pins)
+
+
 def _well_diodes(netlist: Netlist, sites: Sequence[Site]) -> Iterator[tuple[str, Shape]]:
     """A port gets none, since it would power the well whenever it is above the supply."""
     ports = {*netlist.inputs}

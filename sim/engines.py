@@ -6,9 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from modpla.chip import reference
+from modpla.chip.design import COMPACT, Design
 from modpla.chip.errors import InputError
 from modpla.chip.network import Network
 from modpla.chip.programs import find_program
@@ -21,17 +23,26 @@ if TYPE_CHECKING:
 
 
 def simulate(
-    network: Network, vectors: ArrayLike, engine: str | None = None, variant: str = "mask"
+    network: Network,
+    vectors: ArrayLike,
+    engine: str | None = None,
+    variant: str = "mask",
+    *,
+    style: str = "compact",
+    size: tuple[int, int, int] | None = None,
+    complements: bool = False,
 ) -> NDArray[Any]:
     """`y` for each vector: uint64, or Python integers when `y` is wider than 64 bits.
 
-    The engine is `reference` by default, or `myhdl` for a variant other than `mask`.
+    The engine is `reference` by default, or `myhdl` for a variant other than `mask`. The
+    last three choose the layout that the engines `layout` and `spice` read, as in `build`.
     """
     engine = engine or ("reference" if variant == "mask" else "myhdl")
     check_choice("engine", engine, ENGINES)
     check_choice("variant", variant, VARIANTS)
     if variant != "mask" and engine in ("layout", "spice"):
         raise InputError(f"only the mask variant has a layout: run {variant} in myhdl or icarus")
+    design = Design(style, "mask", size, complements)
     vectors = as_vectors(vectors, network.vector_width)
     if engine == "reference" or not len(vectors):
         return reference.evaluate(network, vectors)
@@ -44,8 +55,11 @@ def simulate(
         from modpla.sim.scanning import scan_frames
 
         return scan_frames(network, network.scan, vectors, _player(network, engine))
-    engines = {"myhdl": _myhdl, "icarus": _icarus, "layout": _layout, "spice": _spice}
-    return engines[engine](network, vectors)
+    if engine in ("myhdl", "icarus"):
+        return (_myhdl if engine == "myhdl" else _icarus)(network, vectors)
+    network = design.fitted(network)
+    vectors = np.pad(vectors, ((0, 0), (0, network.vector_width - vectors.shape[1])))
+    return (_layout if engine == "layout" else _spice)(network, design, vectors)
 
 
 # Each engine imports what it needs, so that the reference starts quickly.
@@ -69,17 +83,17 @@ def _icarus(network: Network, vectors: Vectors) -> NDArray[Any]:
         return simulate_verilog(circuit, verilog, vectors)
 
 
-def _layout(network: Network, vectors: Vectors) -> NDArray[Any]:
+def _layout(network: Network, design: Design, vectors: Vectors) -> NDArray[Any]:
     from modpla.sim.switch import simulate_transistors
 
-    return simulate_transistors(_extracted(network), vectors)
+    return simulate_transistors(_extracted(network, design), vectors)
 
 
-def _spice(network: Network, vectors: Vectors) -> NDArray[Any]:
+def _spice(network: Network, design: Design, vectors: Vectors) -> NDArray[Any]:
     from modpla.sim.spice.engine import simulate_spice
 
     _find_ngspice()
-    return simulate_spice(_extracted(network), vectors)
+    return simulate_spice(_extracted(network, design), vectors)
 
 
 def _find_ngspice() -> None:
@@ -121,14 +135,13 @@ def _player(network: Network, engine: str) -> Player:
     return in_myhdl if engine == "myhdl" else in_icarus
 
 
-def _extracted(network: Network) -> "Extracted":
+def _extracted(network: Network, design: Design = COMPACT) -> "Extracted":
     """The transistors of the macro, as read back from its GDS file."""
-    from modpla.chip.synthesis import synthesise
-    from modpla.layout.compact import LayoutOptions, lay_out
+    from modpla.layout.styles import lay_out_design
     from modpla.layout.verify.extract import extract
     from modpla.layout.views.gds import write_gds
 
     with tempfile.TemporaryDirectory(prefix="modpla-") as folder:
         gds = Path(folder, "chip.gds")
-        write_gds(lay_out(synthesise(network), LayoutOptions()), gds)
+        write_gds(lay_out_design(network, design), gds)
         return extract(gds)

@@ -7,6 +7,7 @@ from typing import Protocol
 from modpla.chip.circuit import Circuit
 from modpla.chip.network import Network
 from modpla.chip.synthesis import synthesise
+from modpla.chip.synthesis.array import MaskArray
 from modpla.chip.tile.circuit import tile_circuit
 from modpla.chip.tile.pinout import BYTE, Pinout
 from modpla.chip.tile.scanning import StreamPinout, scanning_tile_circuit
@@ -35,6 +36,7 @@ class Specification(Protocol):
 @dataclass(frozen=True)
 class MacroSpecification:
     network: Network
+    array: MaskArray | None = None  # if that is the style
 
     @cached_property
     def circuit(self) -> Circuit:
@@ -46,16 +48,17 @@ class MacroSpecification:
     def prove(self, extracted: Extracted) -> list[str]:
         if self.network.scan:
             return prove_scanner(self.network, self.network.scan, extracted)
-        return prove(self.network, extracted)
+        return prove(self.network, extracted, self.array.plan if self.array else None)
 
 
 @dataclass(frozen=True)
 class TileSpecification:
     network: Network  # its name is that of the tile's module
+    array: MaskArray | None = None
 
     @cached_property
     def pinout(self) -> Pinout:
-        return Pinout.of(synthesise(self.network))
+        return Pinout.of(synthesise(self.network), reads_all=self.array is not None)
 
     @cached_property
     def circuit(self) -> Circuit:
@@ -65,7 +68,8 @@ class TileSpecification:
         return tile_bench(self.network, self.pinout, vectors)
 
     def prove(self, extracted: Extracted) -> list[str]:
-        return prove_tile(self.network, self.pinout, extracted)
+        plan = self.array.plan if self.array else None
+        return prove_tile(self.network, self.pinout, extracted, plan)
 
 
 @dataclass(frozen=True)
@@ -85,7 +89,9 @@ class ScanningTileSpecification:
         return prove_scanning_tile(self.network, self.pinout, extracted)
 
 
-def tile_specification(network: Network) -> TileSpecification | ScanningTileSpecification:
+def tile_specification(
+    network: Network, array: MaskArray | None = None
+) -> TileSpecification | ScanningTileSpecification:
     if network.scan:
         return ScanningTileSpecification(network, StreamPinout(network.scan, network.y_width))
-    return TileSpecification(network)
+    return TileSpecification(network, array)

@@ -4,9 +4,11 @@ import json
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from modpla.chip.design import COMPACT, Design
 from modpla.chip.errors import InputError
 from modpla.chip.network import Network
 from modpla.chip.network_file import load_network
@@ -15,6 +17,7 @@ from modpla.layout.process.catalogue import DEFAULT_PROCESS
 from modpla.tools.output import remove_written, sha256
 
 if TYPE_CHECKING:
+    from modpla.layout.array.blocks import Blocks
     from modpla.sim.specification import Specification
 
 NETWORK = "network.json"  # not NAME.json, since a network may be called "report"
@@ -33,6 +36,7 @@ class BuildFolder:
     path: Path
     network: Network
     process: Process = DEFAULT_PROCESS
+    design: Design = COMPACT
 
     @classmethod
     def open(cls, path: str | Path) -> "BuildFolder":
@@ -44,12 +48,21 @@ class BuildFolder:
             return TileFolder.open(folder)
         if not (folder / NETWORK).exists():
             raise InputError(f"{path}: not a folder that `modpla build` wrote: it has no {NETWORK}")
-        return cls(folder, load_network(folder / NETWORK))
+        design = read_design(folder)
+        return cls(folder, design.fitted(load_network(folder / NETWORK)), design=design)
 
     def specification(self) -> "Specification":
         from modpla.sim.specification import MacroSpecification
 
-        return MacroSpecification(self.network)
+        return MacroSpecification(self.network, self.design.array(self.network))
+
+    @cached_property
+    def blocks(self) -> "Blocks | None":
+        """Where the weights of an array lie."""
+        from modpla.layout.array import macro_blocks
+
+        array = self.design.array(self.network)
+        return macro_blocks(array, self.process) if array else None
 
     def own_checks(self) -> dict[str, Callable[[], list[str]]]:
         """Those that only this kind of folder has."""
@@ -80,6 +93,13 @@ class BuildFolder:
     @property
     def lef(self) -> Path:
         return self.view(".lef")
+
+
+def read_design(folder: Path) -> Design:
+    """From the report. What is wrong with a damaged one is for its reader to say."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        return Design.from_options(json.loads((folder / REPORT).read_bytes())["options"])
+    return COMPACT
 
 
 def remove_stale_signoff(folder: Path, gds: Path) -> None:

@@ -13,9 +13,7 @@ from typing import Any, NamedTuple
 import click
 import numpy as np
 
-from modpla.chip.circuit import Region
 from modpla.layout.cells import GROUND, POWER, Transistor
-from modpla.layout.netlist import Instance, Netlist
 from modpla.layout.process import Process
 from modpla.layout.process.catalogue import DEFAULT_PROCESS, PROCESSES
 from modpla.layout.process.corners import Corner
@@ -30,10 +28,9 @@ from modpla.layout.timing.stages import (
     OUTPUT,
     SHUT,
     Shape,
-    read_stages,
+    library_shapes,
 )
 from modpla.layout.timing.table import FALL, LOADS, RISE, SLEWS
-from modpla.layout.verify.transistors import flatten
 from modpla.sim.spice.ngspice import Drive
 from modpla.sim.spice.samples import Sample, run_samples, sensitised
 
@@ -48,15 +45,6 @@ class Trial(NamedTuple):
     input: str
     edge: int
     sides: str
-
-
-def library_shapes(process: Process) -> list[Shape]:
-    shapes = set()
-    for cell in process.library:
-        instance = Instance(cell, cell.pins, Region.ADDERS)
-        chip = flatten(Netlist(cell.name, cell.inputs, cell.outputs, (instance,), process=process))
-        shapes |= {stage.shape for stage in read_stages(chip)}
-    return sorted(shapes, key=lambda shape: shape.name)
 
 
 def characterise_shapes(process: Process, shapes: Sequence[Shape]) -> dict[str, Any]:

@@ -72,6 +72,14 @@ class Evidence:
     def graph(self) -> TimingGraph:
         return TimingGraph(self.extracted)
 
+    @cached_property
+    def slowest_graph(self) -> TimingGraph:
+        """With every weight bit of an array set, which gives each line and path its most load."""
+        if not (blocks := self.files.blocks):
+            return self.graph
+        full = self.artwork.with_moved(blocks.library.cut, blocks.cuts(False), blocks.cuts(True))
+        return TimingGraph(extract(full))
+
 
 class Check(NamedTuple):
     claim: str
@@ -113,11 +121,18 @@ CHECKS = {
     ),
     "electrical": Check(
         "Keepers, crosstalk and edge rates are within the limits that the margins rest on.",
-        lambda e: check_keepers(e.extracted) or check_limits(e.graph),
+        lambda e: (
+            check_keepers(e.extracted)
+            or [
+                fault
+                for graph in dict.fromkeys((e.graph, e.slowest_graph))
+                for fault in check_limits(graph)
+            ]
+        ),
     ),
     "timing": Check(
         "At each corner, data holds until its storage has closed, and sets up at the stated clock.",
-        lambda e: [*check_holds(e.graph), *check_stated_clock(e.graph, e.stated_timing)],
+        lambda e: [*check_holds(e.graph), *check_stated_clock(e.slowest_graph, e.stated_timing)],
     ),
     "myhdl": Check(
         "The MyHDL model of the circuit equals the reference.",

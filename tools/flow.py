@@ -3,14 +3,16 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
+from modpla.chip.design import Design
 from modpla.chip.hdl.mask import write_verilog
 from modpla.chip.network import Network
 from modpla.chip.network_file import save_network
-from modpla.chip.synthesis import synthesise
 from modpla.chip.theory.mask_file import load_as_network
-from modpla.layout.compact import LayoutOptions, lay_out
+from modpla.layout.compact import LayoutOptions
+from modpla.layout.styles import lay_out_design
 from modpla.layout.views import write_views
 from modpla.layout.views.gds import write_gds
 from modpla.layout.views.spice import write_spice
@@ -30,6 +32,9 @@ def build(
     folder: str | Path,
     *,
     check: bool = True,
+    style: str = "compact",
+    size: tuple[int, int, int] | None = None,
+    complements: bool = False,
     effort: int = 1,
     width: float | None = None,
     height: float | None = None,
@@ -37,15 +42,18 @@ def build(
 ) -> Build:
     """Compile a network, or its file, to a macro in `folder`. `width` and `height` are in microns.
 
+    `style="array"` makes the one-mask array, for `size`: (inputs, terms, output bits).
+
     If a check fails, the files go to `folder/failed`, an earlier build stays as it was, and
     CheckError is raised. `check=False` leaves out the checks and the pictures.
     """
     if not isinstance(network, Network):
         network = load_as_network(network)
     options = LayoutOptions(effort, width, height)
-    with _staged_build(network, Path(folder)) as files:
+    design = Design(style, "mask", size, complements)
+    with _staged_build(network, design, Path(folder)) as files:
         progress("optimising the circuit")
-        macro = lay_out(synthesise(network), options, progress)
+        macro = lay_out_design(files.network, design, options, progress, files.process)
         progress("writing the design")
         write_gds(macro, files.gds)
         write_spice(macro.netlist, files.spice)
@@ -55,7 +63,9 @@ def build(
         verdicts = run_checks(evidence, progress) if check else UNCHECKED
         progress("timing")
         # Without LEF and Liberty, no flow can take in a macro that has failed.
-        timing = None if failures(verdicts) else write_views(macro, evidence.graph, files.path)
+        timing = None
+        if not failures(verdicts):
+            timing = write_views(macro, evidence.graph, files.path, evidence.slowest_graph)
         progress("reporting")
         layout_image = _draw_pictures(evidence) if check else None
 
@@ -64,7 +74,7 @@ def build(
         write_page(files, report, verdicts, layout_image)
         if failures(verdicts):
             raise CheckError(Build(_set_aside(files, Path(folder)), report, verdicts))
-    return Build(BuildFolder(Path(folder), network), report, verdicts)
+    return Build(replace(files, path=Path(folder)), report, verdicts)
 
 
 def check(folder: str | Path, progress: Progress = silent) -> Build:
@@ -77,9 +87,9 @@ def check(folder: str | Path, progress: Progress = silent) -> Build:
 
 
 @contextmanager
-def _staged_build(network: Network, folder: Path) -> Iterator[BuildFolder]:
+def _staged_build(network: Network, design: Design, folder: Path) -> Iterator[BuildFolder]:
     with staged_folder(folder, "build") as stage:
-        files = BuildFolder(stage, network)
+        files = BuildFolder(stage, design.fitted(network), design=design)
         # Publishing would refuse these too, but only after all the work.
         refuse_foreign_files(folder, "build", (files.gds.name, files.verilog.name))
         save_network(network, stage / names.NETWORK)
@@ -91,7 +101,7 @@ def _staged_build(network: Network, folder: Path) -> Iterator[BuildFolder]:
 def _set_aside(files: BuildFolder, folder: Path) -> BuildFolder:
     with staged_folder(folder / names.FAILED, "build") as stage:
         shutil.copytree(files.path, stage, dirs_exist_ok=True)
-    return BuildFolder(folder / names.FAILED, files.network)
+    return replace(files, path=folder / names.FAILED)
 
 
 def _draw_pictures(evidence: Evidence) -> bytes:

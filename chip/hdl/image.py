@@ -52,7 +52,7 @@ def group_width(output: Output) -> int:
 def needed_size(network: Network) -> ArraySize:
     if network.comparisons:
         raise InputError(
-            f"{network.name} compares words, but a programmable chip has no comparators; "
+            f"{network.name} compares words, but an array of cells has no comparators; "
             "make the network without --input-bits"
         )
     if network.scan:
@@ -65,12 +65,16 @@ def needed_size(network: Network) -> ArraySize:
     )
 
 
+def check_room(network: Network, needed: ArraySize, size: ArraySize) -> None:
+    if any(need > have for need, have in zip(astuple(needed), astuple(size), strict=True)):
+        raise InputError(f"{network.name} needs {needed}, but the chip has {size}")
+
+
 def make_image(network: Network, size: ArraySize | None = None) -> Image:
     """Place the network in the lowest cells of a chip of this size, and clear the rest."""
     needed = needed_size(network)
     size = size or needed
-    if any(need > have for need, have in zip(astuple(needed), astuple(size), strict=True)):
-        raise InputError(f"{network.name} needs {needed}, but the chip has {size}")
+    check_room(network, needed, size)
     masks = [0] * size.columns
     for t, term in enumerate(network.terms):
         for literal in term:

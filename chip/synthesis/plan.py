@@ -85,6 +85,13 @@ def plan_sums(network: Network) -> Plan:
     return Plan(terms, tuple(groups), tuple(words), common)
 
 
+def word_for_any_weights(modulus: int, terms: int) -> Word:
+    """The word that reduces a sum of this many weights, whatever they are. Its form has none."""
+    word = _residue(Form({0: terms * (modulus - 1)}), modulus, [0])
+    window = range(-(-modulus // 4), 3 * modulus // 4 + 1)
+    return replace(word, form=Form({}, word.form.constant), window=window)
+
+
 def _span(form: Form, groups: Sequence[int]) -> tuple[int, int]:
     """Bounds on a form's value."""
     lows: dict[int, int] = {}

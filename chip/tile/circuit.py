@@ -5,13 +5,17 @@ from collections.abc import Sequence
 from modpla.chip.circuit import Circuit, Region
 from modpla.chip.network import Network
 from modpla.chip.synthesis import embed
+from modpla.chip.synthesis.array import MaskArray
 from modpla.chip.synthesis.builder import FALSE, Builder
 from modpla.chip.tile.pinout import ADDRESS, BYTE, DATA, OUTPUT_PORTS, UNUSED_PORTS, Pinout
 
 PREDECODED = 3  # address bits that are decoded together, for all bytes to share
 
 
-def tile_circuit(network: Network, pinout: Pinout, module: str) -> Circuit:
+def tile_circuit(
+    network: Network, pinout: Pinout, module: str, array: MaskArray | None = None
+) -> Circuit:
+    """With an array, it is only what surrounds that."""
     build = Builder()
     for name in UNUSED_PORTS:
         build.input(name)
@@ -25,7 +29,7 @@ def tile_circuit(network: Network, pinout: Pinout, module: str) -> Circuit:
             x[index] = build.latch(data[slot % BYTE], is_addressed)
         else:
             x[index] = (data + address)[slot]
-    y = embed(build, network, x)
+    y = array.embed(build, x) if array else embed(build, network, x)
 
     build.region = Region.LOADER
     addresses = range(2**pinout.read_bits)

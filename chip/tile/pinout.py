@@ -1,7 +1,7 @@
 """Which of a tile's pins carries which bit, and the protocol that a host follows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -39,9 +39,11 @@ class Pinout:
     is_loaded: bool
 
     @classmethod
-    def of(cls, circuit: Circuit) -> Self:
+    def of(cls, circuit: Circuit, reads_all: bool = False) -> Self:
+        """With `reads_all`, inputs that no term reads get their slots too."""
         read = {signal for element in circuit.in_order for signal in element.inputs}
-        used = {index for index, signal in enumerate(circuit.port("x").signals) if signal in read}
+        x = circuit.port("x").signals
+        used = {index for index, signal in enumerate(x) if reads_all or signal in read}
         input_count, width = (len(circuit.port(name).signals) for name in "xy")
         for count, what in ((len(used), "inputs in use"), (width, "output bits")):
             if count > MOST_BITS:
@@ -54,6 +56,13 @@ class Pinout:
         else:
             slots = tuple(sorted(used))
         return cls(slots, input_count, width, is_loaded)
+
+    def without_spare_inputs(self, input_count: int) -> Self:
+        """For a host, which need not write the inputs that an array has beyond its network's."""
+        slots = (
+            index if index is not None and index < input_count else None for index in self.slots
+        )
+        return replace(self, slots=tuple(slots), input_count=input_count)
 
     @property
     def slot_of(self) -> dict[int, int]:

@@ -37,6 +37,8 @@ class Floor:
     rows: int
     margins: Box
     channels: tuple[int, ...] = ()  # the tracks above each row, as far as there are any
+    lowest_tracks: int = 0  # of a channel in the margin under the rows
+    first_taps: tuple[int, ...] = (0,)  # columns that are given; the rest are spread evenly
 
     @property
     def frame(self) -> Frame:
@@ -82,7 +84,7 @@ class Floor:
         )
 
     def _tracks_under(self, row: int) -> int:
-        return self.channels[row - 1] if 0 < row <= len(self.channels) else 0
+        return (self.lowest_tracks, *self.channels)[row] if row <= len(self.channels) else 0
 
     def row_edges(self, row: int) -> dict[str, int]:
         """The height of the rail of each supply."""
@@ -96,7 +98,9 @@ class Floor:
 
     @cached_property
     def taps(self) -> list[int]:
-        return tap_columns(self.frame, self.columns)
+        *given, last = self.first_taps
+        rest = tap_columns(self.frame, self.columns - last) if last < self.columns - 1 else [0]
+        return [*given, *(last + column for column in rest)]
 
     @cached_property
     def straps(self) -> dict[int, str]:

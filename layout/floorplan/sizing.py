@@ -54,6 +54,8 @@ class Outline(NamedTuple):
     height: int | None = None
     margins: Box | None = None
     least_rows: int = 1
+    lowest_tracks: int = 0
+    first_taps: tuple[int, ...] = (0,)
 
 
 @dataclass(frozen=True)
@@ -123,6 +125,7 @@ def _fewest_rows(needs: Needs, columns: int) -> int:
 
 def _floor(needs: Needs, columns: int, outline: Outline) -> Floor:
     frame, one_row = needs.process.frame, Floor(needs.process, columns, 1, _margins(needs, outline))
+    one_row = replace(one_row, lowest_tracks=outline.lowest_tracks, first_taps=outline.first_taps)
     # A given height may leave a margin under the rows, and no ports there.
     on_the_ends = (columns - 2 * len(one_row.straps)) * (1 + (outline.height is None))
     on_the_sides = needs.ports / EDGE_USE - on_the_ends

@@ -44,9 +44,10 @@ def row_shapes(floor: Floor) -> Iterator[tuple[str | None, Shape]]:
 
 
 def power_grid(floor: Floor, fixed_pins: Iterable[Pin]) -> PowerGrid:
-    """The stripes stop short of any fixed pins, which lie along the top."""
+    """The stripes stop short of any fixed pins along the top."""
     stack, grid = floor.process.stack, PowerGrid([], [])
-    top = min((pin.box.bottom - PIN_APPROACH for pin in fixed_pins), default=floor.height)
+    above = [pin.box.bottom for pin in fixed_pins if pin.box.bottom > floor.margins.bottom]
+    top = min(above) - PIN_APPROACH if above else floor.height
     overhang = floor.frame.pad.height // 2
     for column, supply in floor.straps.items():
         x, half = floor.x(column) + floor.frame.pitch // 2, stack.stripe_width // 2
@@ -85,7 +86,7 @@ def _feeds(floor: Floor, strap: Box, stripe: Box) -> Iterator[Shape]:
     between = stack[stack.side_level]
     lower, upper = stack.vias[stack.column_level :]
     tracks = between.even_tracks(min(floor.rails), min(max(floor.rails), stripe.top)).tolist()
-    down, up = _via_row(lower, strap), _via_row(upper, stripe)
+    down, up = via_row(lower, strap), via_row(upper, stripe)
     landing = min(strap.left, stripe.left), max(strap.right, stripe.right)
     feeds = max(1, round(len(tracks) * between.pitch / FEED_SPACING))
     for feed in range(feeds):
@@ -98,7 +99,7 @@ def _feeds(floor: Floor, strap: Box, stripe: Box) -> Iterator[Shape]:
             yield from (cut(upper.cut, x, y) for x in up)
 
 
-def _via_row(via: Via, within: Box) -> list[int]:
+def via_row(via: Via, within: Box) -> list[int]:
     """The middles of as many vias as fit side by side."""
     step, pad = via.cut.width + via.cut.space, max(via.lower_pad.width, via.upper_pad.width)
     count = (within.right - within.left - pad) // step + 1

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from modpla.layout.cells.array import ArrayLibrary
 from modpla.layout.cells.frame import Frame
 from modpla.layout.cells.library import Library
 from modpla.layout.geometry import Layer, Size
@@ -78,6 +79,7 @@ class Process:
     characterised: Path  # the table that `python -m modpla.tools.characterise` writes
     pdk: Pdk
     tiles: TileTemplate
+    array: ArrayLibrary | None = None
 
     def __repr__(self) -> str:
         return f"<Process {self.name}>"

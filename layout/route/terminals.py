@@ -80,8 +80,12 @@ def list_terminals(
         elif port in wanted:
             wanted[port].append(len(groups))
             _, layer, box = fixed_pins[port]
-            access = floor.process.stack.level(layer), (box.left + box.right) // 2, box.top
-            groups.append([_Terminal(AT_FIXED_PIN, [access])])
+            level = floor.process.stack.level(layer)
+            access = level, (box.left + box.right) // 2, max(box.top, grids[level].stops[0])
+            # Under the rows lies an array, whose lines have a diode and may have a single gate.
+            is_line = box.top < floor.margins.bottom and port in netlist.outputs
+            gate_area = is_line * floor.process.library.inverters[1].gate_area(0) / 2e6
+            groups.append([_Terminal(AT_FIXED_PIN, [access], -1, -1, gate_area, is_line)])
     return Terminals(*_tabulate(groups, floor, grids), dict(wanted))
 
 

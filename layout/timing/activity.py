@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from modpla.chip.circuit import CLOCK
 from modpla.chip.compiled import compiled
+from modpla.layout.cells import POWER
 from modpla.layout.process.corners import Corner
 from modpla.layout.timing.graph import Floats, Phase, TimingGraph, at_slew
 from modpla.layout.timing.stages import Stage
@@ -42,6 +43,7 @@ class Activity:
         stored = [latch.selector.output for latch in graph.latches]
         self.x = np.array([*map(graph.inputs.get, pins), *stored], np.int64)
         self._clock, self._y = graph.inputs[CLOCK], np.array([*graph.outputs.values()], np.int64)
+        self._power = graph.extracted.ports[POWER]
         curves = graph.curves(corner)
         slews = graph.arrivals(Phase.EVALUATE, curves).slew
         stages = [number for number, stage in enumerate(graph.stages) if not stage.shape.is_latch]
@@ -84,7 +86,7 @@ class Activity:
         return survivors[0]
 
     def _run(self, logic: Logic, vectors: NDArray[np.uint8]) -> Cycles:
-        pins = self.x, self._clock, self._y
+        pins = self.x, self._clock, self._power, self._y
         return Cycles(*_run_cycles(logic, *pins, self._energy, np.ascontiguousarray(vectors)))
 
 
@@ -107,12 +109,19 @@ def _arc_delays(curves: Floats, slews: Floats) -> Floats:
 
 @compiled
 def _run_cycles(
-    logic: Logic, x: NDArray, clock: int, y: NDArray, edge_energy: Floats, vectors: NDArray
+    logic: Logic,
+    x: NDArray,
+    clock: int,
+    power: int,
+    y: NDArray,
+    edge_energy: Floats,
+    vectors: NDArray,
 ) -> tuple[Floats, Floats]:
     settling, energy = np.zeros(len(vectors)), np.zeros(len(vectors))
     times = np.full((len(edge_energy), MOST_EDGES), HALF_CYCLE)
     counts, first = np.zeros(len(times), np.int64), np.zeros(len(times), np.int64)
     times[clock, 0], counts[clock], first[clock] = 0, 2, 1
+    first[power] = 1
     for row in range(len(vectors)):
         for bit, net in enumerate(x):
             first[net] = vectors[row, bit]

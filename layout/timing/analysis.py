@@ -123,13 +123,15 @@ class Timing:
         return corners[str(self.typical)] | {"energy_pj": round(self.energy, 3), "corners": corners}
 
 
-def analyse(graph: TimingGraph) -> Timing:
+def analyse(graph: TimingGraph, slowest: TimingGraph | None = None) -> Timing:
+    """`slowest` is the same array with other weights. Its times then stand for any weights."""
+    slowest = slowest or graph
     activity = Activity(graph, graph.corners.typical)
     shape = (ENERGY_VECTORS, len(activity.x))
     vectors = np.random.default_rng(0).integers(2, size=shape, dtype=np.uint8)
-    corners = {corner: time_corner(graph, corner) for corner in graph.corners.timed}
+    corners = {corner: time_corner(slowest, corner) for corner in graph.corners.timed}
     delays = {corner: timing.longest_path for corner, timing in corners.items()}
-    if len(graph.extracted) <= SMALL_MACRO and not graph.latches:
+    if len(graph.extracted) <= SMALL_MACRO and not graph.latches and slowest is graph:
         # The fewer the terms, the likelier it is that no edge survives the longest path.
         for corner, longest in delays.items():
             model = Activity(graph, corner)

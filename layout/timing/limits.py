@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modpla.chip.circuit import CLOCK
-from modpla.layout.cells import Transistor
+from modpla.layout.cells import GROUND, POWER, Transistor
 from modpla.layout.timing.graph import NEVER, Floats, Phase, TimingGraph
 from modpla.layout.timing.stages import KEEPER, OPEN, SHUT, Stage, read_stages
 from modpla.layout.timing.table import FALL, GATE_VOLTS, RAMP_PER_SLEW, RISE, load_table
@@ -104,6 +104,7 @@ class Crosstalk:
         ramp = RAMP_PER_SLEW * self.slews[aggressor, edge] / recovery[victim]
         share = parasitics.coupling[:, None] / self._capacitance[victim] * -np.expm1(-ramp) / ramp
         counts = moves[aggressor] & ~self._is_clock_pair[:, None]
+        counts &= ~np.isin(victim, [graph.extracted.ports.get(net, -1) for net in (POWER, GROUND)])
         return graph.corners.leaky.volts * parasitics.sum_by_net(share * counts)
 
 

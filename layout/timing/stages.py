@@ -6,16 +6,19 @@ Timing is by stage and not by cell, because an adder's carry drives both a wire 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import permutations
+from itertools import permutations, product
 from string import ascii_lowercase
 from typing import NamedTuple
 
 import numpy as np
 
+from modpla.chip.circuit import Region
 from modpla.chip.errors import InputError
 from modpla.layout.cells import GROUND, POWER, Transistor
+from modpla.layout.netlist import Instance, Netlist
+from modpla.layout.process import Process
 from modpla.layout.verify.latches import cut_at_latches
-from modpla.layout.verify.transistors import Extracted
+from modpla.layout.verify.transistors import Extracted, flatten
 
 OUTPUT = "y"
 MOST_INPUTS = 5
@@ -71,7 +74,9 @@ def read_stages(extracted: Extracted) -> list[Stage]:
         for latch in latches
     }
     rails = {extracted.ports[name]: name for name in (POWER, GROUND) if name in extracted.ports}
-    columns = (extracted.is_pmos, extracted.drain, extracted.gate, extracted.source)
+    # A gate on a supply is an input like any other, so here it has a number apart from the rail's.
+    gates = np.where(np.isin(extracted.gate, [*rails]), ~extracted.gate, extracted.gate)
+    columns = (extracted.is_pmos, extracted.drain, gates, extracted.source)
     rows = np.column_stack([*columns, extracted.width, extracted.length]).tolist()
     found = []
     smallest = extracted.process.devices.gate_width, extracted.process.devices.gate_length
@@ -90,10 +95,46 @@ def read_stages(extracted: Extracted) -> list[Stage]:
             raise StageError(f"{extracted.describe(members[0])} {error}") from None
         if recognised:
             shape, inputs, output, inner = recognised
-            net = list(local).__getitem__
+            net = [max(net, ~net) for net in local].__getitem__
             stage = Stage(shape, (*map(net, inputs),), net(output), (*map(net, inner),), members)
+            if not shape.is_strip and not rails.keys().isdisjoint(stage.inputs):
+                if len(members) == 2:
+                    continue  # a tie cell
+                stage = _with_tied_inputs(stage, extracted.process)
             found.append((loop, not (shape.is_strip or shape.is_latch), number, stage))
     return [stage for *_, stage in sorted(found)]
+
+
+@cache
+def library_shapes(process: Process) -> list[Shape]:
+    shapes = set()
+    for cell in process.library:
+        instance = Instance(cell, cell.pins, Region.ADDERS)
+        chip = flatten(Netlist(cell.name, cell.inputs, cell.outputs, (instance,), process=process))
+        shapes |= {stage.shape for stage in read_stages(chip)}
+    return sorted(shapes, key=lambda shape: shape.name)
+
+
+def _with_tied_inputs(stage: Stage, process: Process) -> Stage:
+    """Several inputs on one supply look like one. This finds the library's shape behind that."""
+    shape, letters = _untied(stage.shape, process)
+    return stage._replace(shape=shape, inputs=tuple(map(stage.net, letters)))
+
+
+@cache
+def _untied(tied: Shape, process: Process) -> tuple[Shape, str]:
+    """Also returns the input of `tied` that each of the shape's inputs is joined to."""
+
+    def paths(name: str) -> list[list[str]]:
+        return [sorted(side.split("+")) for side in name.split("/")]
+
+    for shape in library_shapes(process):
+        if len(shape.transistors) == len(tied.transistors) and not shape.is_latch:
+            for letters in map("".join, product(tied.inputs, repeat=len(shape.inputs))):
+                joined = shape.name.translate(str.maketrans(shape.inputs, letters))
+                if paths(joined) == paths(tied.name):
+                    return shape, letters
+    return tied, tied.inputs
 
 
 @cache
@@ -107,9 +148,9 @@ def _recognise(
     )
     gates = list(dict.fromkeys(t.gate for t in devices))
     outputs = n_nets & p_nets
-    if not outputs or {POWER, GROUND} >= {*gates}:
-        return None  # a tie cell
-    if len(outputs) > 1 or (n_nets | p_nets | {POWER, GROUND}) & {*gates}:
+    if not outputs:
+        return None
+    if len(outputs) > 1 or (n_nets | p_nets) & {*gates}:
         raise StageError("is in a stage that is neither a static gate nor a strip")
     (output,) = outputs
     inner = sorted((n_nets | p_nets) - outputs)

@@ -1,5 +1,6 @@
 """A GDS file as it is on disk, flattened and merged by KLayout, layer by layer."""
 
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 
@@ -43,6 +44,17 @@ class Artwork:
 
     def __getitem__(self, layer: Layer) -> Shapes:
         return self._shapes[layer]
+
+    def with_moved(self, layer: Layer, sources: NDArray, targets: NDArray) -> "Artwork":
+        """A copy that lacks some boxes of a layer, and has others instead."""
+        removed, added = (
+            db.Region([db.Polygon(db.Box(*box)) for box in boxes.tolist()])
+            for boxes in (sources, targets)
+        )
+        moved = copy(self)
+        moved._shapes = self._shapes | {layer: Shapes((self[layer].region - removed) | added)}
+        vars(moved).pop("wiring", None)
+        return moved
 
     def drawn(self, number: int, datatype: int) -> db.Region:
         return db.Region(self.top.begin_shapes_rec(self.layout.layer(number, datatype)))

@@ -25,8 +25,13 @@ class Landmark(NamedTuple):
 def landmarks(artwork: Artwork) -> list[Landmark]:
     prefix = subcell_prefix(artwork.top.name)
     return [
-        Landmark(each.cell.name.removeprefix(prefix), each.property(REGION_PROPERTY), box_of(each))
+        Landmark(
+            each.cell.name.removeprefix(prefix),
+            each.property(REGION_PROPERTY),
+            box_of(each.cell.bbox().transformed(move)),
+        )
         for each in artwork.top.each_inst()
+        for move in each.cell_inst.each_trans()
     ]
 
 

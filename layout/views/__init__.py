@@ -10,9 +10,11 @@ from modpla.layout.views.lef import write_lef
 from modpla.layout.views.liberty import write_liberty
 
 
-def write_views(macro: Macro, graph: TimingGraph, folder: Path) -> Timing:
+def write_views(
+    macro: Macro, graph: TimingGraph, folder: Path, slowest: TimingGraph | None = None
+) -> Timing:
     """Write the views of a macro, given the graph of its extracted GDS. Returns their timing."""
-    name, timing = macro.netlist.name, analyse(graph)
+    name, timing = macro.netlist.name, analyse(graph, slowest)
     write_lef(macro, graph.extracted, folder / f"{name}.lef")
     write_black_box(macro.circuit, folder / f"{name}.vh")
     for corner, figures in timing.corners.items():

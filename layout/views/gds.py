@@ -1,6 +1,7 @@
 """Writes GDSII, the same bytes for the same layout."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from modpla.layout.process import Process
 NM_PER_UM = 1000
 TIMESTAMP = datetime(2000, 1, 1)
 REGION_PROPERTY = 1
+IDLE_STEP = 100_000  # of an array with one row or column, where Magic still looks for a neighbour
 
 
 def write_gds(macro: Macro, path: str | Path) -> None:
@@ -25,19 +27,53 @@ def write_gds(macro: Macro, path: str | Path) -> None:
         cell: _drawn(subcell_prefix(netlist.name) + cell.name, _doped(cell, process))
         for cell in dict.fromkeys(instance.cell for instance in netlist.instances)
     }
-    for instance, (box, mirror_x, mirror_y) in zip(netlist.instances, macro.sites, strict=True):
-        origin = (box.right if mirror_x else box.left, box.top if mirror_y else box.bottom)
-        reference = gdstk.Reference(
-            leaves[instance.cell],
-            (origin[0] / NM_PER_UM, origin[1] / NM_PER_UM),
-            rotation=np.pi * mirror_x,
-            x_reflection=mirror_x != mirror_y,
-        )
-        top.add(reference.set_gds_property(REGION_PROPERTY, instance.region.value))
+    origins = defaultdict(list)
+    for (cell, _, region), site in zip(netlist.instances, macro.sites, strict=True):
+        origins[cell, region, site.mirror_x, site.mirror_y].append(site.point(0, 0))
+    for (cell, region, mirror_x, mirror_y), points in origins.items():
+        for columns, rows in _lattices(points):
+            # Magic takes an array's steps in the cell's own frame, and they must be positive there.
+            xs, ys = columns[:: -1 if mirror_x else 1], rows[:: -1 if mirror_y else 1]
+            reference = gdstk.Reference(
+                leaves[cell],
+                (xs.start / NM_PER_UM, ys.start / NM_PER_UM),
+                rotation=np.pi * mirror_x,
+                x_reflection=mirror_x != mirror_y,
+            )
+            if len(xs) * len(ys) > 1:
+                across, up = (xs.step / NM_PER_UM, 0), (0, ys.step / NM_PER_UM)
+                reference.repetition = gdstk.Repetition(len(xs), len(ys), v1=across, v2=up)
+            top.add(reference.set_gds_property(REGION_PROPERTY, region.value))
     for layer, wires in macro.wires.items():
         _draw(top, layer, wires.boxes)
     _draw(top, process.layers.boundary, [Box(0, 0, macro.width, macro.height)])
     _write(top, leaves.values(), macro.pins, process, path)
+
+
+def _lattices(points: Iterable[tuple[int, int]]) -> Iterator[tuple[range, range]]:
+    """Divides the points into evenly spaced columns and rows, which GDS holds as one array each."""
+    columns, lattices = defaultdict(list), defaultdict(list)
+    for x, y in sorted(points):
+        columns[x].append(y)
+    for x, column in columns.items():
+        for ys in _even_runs(column):
+            lattices[ys].append(x)
+    for ys, row in lattices.items():
+        yield from ((xs, ys) for xs in _even_runs(row))
+
+
+def _even_runs(values: Sequence[int]) -> Iterator[range]:
+    """Of ascending values. Any two are evenly spaced, so a run has one value or at least three."""
+    start = 0
+    while start < len(values):
+        end = start + 1
+        step = values[end] - values[start] if end < len(values) else 0
+        while end < len(values) and values[end] - values[end - 1] == step:
+            end += 1
+        if end - start < 3:
+            end, step = start + 1, IDLE_STEP
+        yield range(values[start], values[end - 1] + 1, step)
+        start = end
 
 
 def write_cell_gds(cell: Cell, process: Process, path: str | Path) -> None:

@@ -27,12 +27,15 @@ from modpla.sim.vectors import directed_vectors
 SIGNATURE_BITS = 1024  # random cases that tell most unequal bits apart
 
 
-def prove(network: Network, extracted: Extracted) -> list[str]:
-    """What stands in the way of a macro's proof, a line each. An empty list means that it holds."""
-    return findings_of(extracted, lambda: _prove_macro(network, extracted))
+def prove(network: Network, extracted: Extracted, plan: Plan | None = None) -> list[str]:
+    """What stands in the way of a macro's proof, a line each. An empty list means that it holds.
+
+    `plan` says which integers the layout adds, if not the optimiser's. It is checked, not trusted.
+    """
+    return findings_of(extracted, lambda: _prove_macro(network, extracted, plan))
 
 
-def _prove_macro(network: Network, extracted: Extracted) -> list[str]:
+def _prove_macro(network: Network, extracted: Extracted, plan: Plan | None) -> list[str]:
     x, y = ([f"{bus}[{k}]" for k in range(len(extracted.bus(bus)))] for bus in "xy")
     if (len(x), len(y)) != (len(network.inputs), network.y_width):
         raise Unproved(
@@ -41,7 +44,7 @@ def _prove_macro(network: Network, extracted: Extracted) -> list[str]:
         )
     reading = read_logic(extracted, x, y)
     x_bits, y_bits = ([reading.pins[pin] for pin in pins] for pins in (x, y))
-    return prove_network(network, extracted, reading, x_bits, y_bits)
+    return prove_network(network, extracted, reading, x_bits, y_bits, plan)
 
 
 def prove_network(
@@ -50,6 +53,7 @@ def prove_network(
     reading: Reading,
     x: Sequence[int | None],
     y: Sequence[int],
+    plan: Plan | None = None,
 ) -> list[str]:
     """Proves that the bits `y` of a reading are the network's value for the bits `x`.
 
@@ -68,7 +72,8 @@ def prove_network(
     carried = Substitution(reading.logic, logic, inputs)
     cells = {carried(2 * node) >> 1: transistor for node, transistor in reading.cells.items()}
     claim = Claim(logic, [*map(carried, y)], cells)
-    findings = _prove(network.behind_comparators(), extracted, claim)
+    plain = network.behind_comparators()
+    findings = _prove(plain, extracted, claim, plan or plan_sums(plain))
     if not findings:
         return []
     read = {literal.input for term in plan_sums(network).terms for literal in term}
@@ -97,8 +102,7 @@ def _as_laid_out(reading: Reading, bits: Sequence[int | None]) -> list[set[int]]
     return equals
 
 
-def _prove(network: Network, extracted: Extracted, claim: Claim) -> list[str]:
-    plan = plan_sums(network)
+def _prove(network: Network, extracted: Extracted, claim: Claim, plan: Plan) -> list[str]:
     meanings = check_plan(network, plan)
     algebra, searches = _find_words(claim.logic, plan)
     misreading = find_misreading(network, claim, searches, meanings, words_are_free=True)

@@ -1,6 +1,7 @@
 """Proves that a tile's transistors follow its protocol, and compute the network behind it."""
 
 from modpla.chip.network import Network
+from modpla.chip.synthesis.plan import Plan
 from modpla.chip.tile.pinout import (
     ADDRESS_PINS,
     BYTE,
@@ -18,12 +19,14 @@ from modpla.sim.proof.sat import are_equal
 from modpla.sim.proof.substitution import assuming
 
 
-def prove_tile(network: Network, pinout: Pinout, extracted: Extracted) -> list[str]:
+def prove_tile(
+    network: Network, pinout: Pinout, extracted: Extracted, plan: Plan | None = None
+) -> list[str]:
     """What stands in the way of the proof, a line each. An empty list means that it holds."""
-    return findings_of(extracted, lambda: _prove(network, pinout, extracted))
+    return findings_of(extracted, lambda: _prove(network, pinout, extracted, plan))
 
 
-def _prove(network: Network, pinout: Pinout, extracted: Extracted) -> list[str]:
+def _prove(network: Network, pinout: Pinout, extracted: Extracted, plan: Plan | None) -> list[str]:
     reading = read_logic(extracted, INPUT_PINS, OUTPUT_PINS)
     if pinout.is_loaded:
         slots = _stored_slots(pinout, extracted, reading)
@@ -34,7 +37,7 @@ def _prove(network: Network, pinout: Pinout, extracted: Extracted) -> list[str]:
         if slot not in slots:
             raise Unproved(f"no latch stores bit {slot % BYTE} of byte {slot // BYTE}")
         x[index] = slots[slot]
-    return prove_network(network, extracted, reading, x, _shown_y(pinout, reading))
+    return prove_network(network, extracted, reading, x, _shown_y(pinout, reading), plan)
 
 
 def _stored_slots(pinout: Pinout, extracted: Extracted, reading: Reading) -> dict[int, int]:

@@ -16,10 +16,10 @@ from modpla.layout.timing.analysis import analyse, time_corner
 from modpla.layout.timing.graph import TimingGraph
 from modpla.layout.timing.limits import check_keepers, check_limits
 from modpla.layout.timing.parasitics import Parasitics, extract_parasitics
-from modpla.layout.timing.stages import StageError
+from modpla.layout.timing.stages import StageError, library_shapes
 from modpla.layout.timing.table import load_table
 from modpla.layout.verify.transistors import flatten
-from modpla.tools.characterise import characterise_shapes, library_shapes
+from modpla.tools.characterise import characterise_shapes
 
 LITERALS = 8
 

@@ -1,7 +1,9 @@
 import sys
+from typing import Any
 
 import click
 
+from modpla.tools.commands.options import style_options
 from modpla.tools.progress import show_progress
 from modpla.tools.verdicts import verdict_table
 
@@ -10,6 +12,7 @@ from modpla.tools.verdicts import verdict_table
 @click.argument("network", metavar="NET")
 @click.option("-o", "--output", "folder", metavar="DIR", required=True, help="Where the files go.")
 @click.option("--no-check", is_flag=True, help="Leave out the checks and the pictures.")
+@style_options
 @click.option(
     "--effort",
     type=click.IntRange(min=1),
@@ -19,14 +22,7 @@ from modpla.tools.verdicts import verdict_table
 )
 @click.option("--width", type=float, metavar="UM", help="Fix the macro's width.")
 @click.option("--height", type=float, metavar="UM", help="Fix the macro's height.")
-def command(
-    network: str,
-    folder: str,
-    no_check: bool,
-    effort: int,
-    width: float | None,
-    height: float | None,
-) -> None:
+def command(network: str, folder: str, no_check: bool, **options: Any) -> None:
     """Compile a network to a checked SKY130 macro.
 
     If a check fails, the files go to DIR/failed and an earlier build in DIR stays as it was.
@@ -35,15 +31,7 @@ def command(
 
     try:
         with show_progress() as progress:
-            built = build(
-                network,
-                folder,
-                check=not no_check,
-                effort=effort,
-                width=width,
-                height=height,
-                progress=progress,
-            )
+            built = build(network, folder, check=not no_check, progress=progress, **options)
     except CheckError as error:
         click.echo(verdict_table(error.build.verdicts))
         click.echo(f"modpla: {error}", err=True)

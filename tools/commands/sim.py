@@ -1,9 +1,11 @@
 import sys
+from typing import Any
 
 import click
 
 from modpla.sim.choices import ENGINES, VARIANTS
 from modpla.sim.errors import SimulationError
+from modpla.tools.commands.options import style_options
 from modpla.tools.progress import show_progress
 
 
@@ -22,6 +24,7 @@ from modpla.tools.progress import show_progress
     default="mask",
     show_default=True,
 )
+@style_options
 @click.option("--waves", metavar="FILE", help="Also save waveforms: a .vcd, .png, .svg or .pdf.")
 def command(
     net: str,
@@ -30,6 +33,7 @@ def command(
     engine: str | None,
     variant: str,
     waves: str | None,
+    **design: Any,
 ) -> None:
     """Print y in decimal for each input vector."""
     source = vectors or data
@@ -47,7 +51,7 @@ def command(
                 progress("recording waveforms")
                 save_waves(network, inputs, waves, variant)
             progress(f"simulating {len(inputs):,} vectors")
-            y = simulate(network, inputs, engine, variant)
+            y = simulate(network, inputs, engine, variant, **design)
     except SimulationError as error:
         click.echo(f"modpla: {error}", err=True)
         sys.exit(1)

@@ -1,7 +1,9 @@
 import sys
+from typing import Any
 
 import click
 
+from modpla.tools.commands.options import style_options
 from modpla.tools.progress import show_progress
 from modpla.tools.verdicts import verdict_table
 
@@ -15,7 +17,8 @@ from modpla.tools.verdicts import verdict_table
 )
 @click.option("--tiles", metavar="WxH", help="Such as 2x2.  [default: the smallest that fits]")
 @click.option("--shuttle", help="A SKY130 shuttle's tag, for the workflows.  [default: the newest]")
-def command(network: str, folder: str, **options: str | None) -> None:
+@style_options
+def command(network: str, folder: str, **options: Any) -> None:
     """Write a checked Tiny Tapeout project with a custom GDS.
 
     If a check fails, nothing is written.

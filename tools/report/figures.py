@@ -9,6 +9,7 @@ from importlib.metadata import version
 from typing import Any
 
 from modpla.chip.circuit import Region
+from modpla.chip.design import COMPACT
 from modpla.chip.fields import as_object, inside
 from modpla.chip.network_file import check_header, read_document
 from modpla.layout.compact import LayoutOptions
@@ -34,7 +35,7 @@ def describe(
     verdicts: Mapping[str, Verdict],
 ) -> Report:
     return _figures(files, macro, timing, verdicts) | {
-        "options": asdict(options),
+        "options": asdict(options) | _design_options(files),
         "files": {path.name: sha256(path) for path in sorted(files.path.iterdir())},
         "pins": pin_table(files.network, macro),
     }
@@ -46,7 +47,20 @@ def describe_tile(
     """Only the design's files are listed: the others of a project are the user's to edit."""
     design = files.gds, files.spice, files.lef, files.verilog, files.network_file
     hashes = {files.relative(path): sha256(path) for path in design}
-    return _figures(files, macro, timing, verdicts) | {"files": hashes}
+    return _figures(files, macro, timing, verdicts) | {
+        "options": _design_options(files),
+        "files": hashes,
+    }
+
+
+def _design_options(files: BuildFolder) -> dict[str, Any]:
+    """Those that are not the defaults."""
+    chosen, defaults = asdict(files.design), asdict(COMPACT)
+    return {
+        name: list(value) if isinstance(value, tuple) else value
+        for name, value in chosen.items()
+        if value != defaults[name]
+    }
 
 
 def _figures(

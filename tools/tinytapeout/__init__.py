@@ -7,12 +7,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from modpla.chip.circuit import Circuit
+from modpla.chip.design import Design
 from modpla.chip.errors import InputError
 from modpla.chip.hdl.mask import write_verilog
 from modpla.chip.names import identifier_from
 from modpla.chip.network import Network
 from modpla.chip.network_file import save_network
 from modpla.chip.theory.mask_file import load_as_network
+from modpla.chip.tile.pinout import Pinout
+from modpla.layout.array import lay_out_array_tile
 from modpla.layout.compact import lay_out_tile
 from modpla.layout.floorplan.tile import tile_pins
 from modpla.layout.macro import Macro
@@ -60,6 +63,9 @@ def make_tile(
     module: str | None = None,
     tiles: str | None = None,
     shuttle: str = NEWEST_SHUTTLE,
+    style: str = "compact",
+    size: tuple[int, int, int] | None = None,
+    complements: bool = False,
     progress: Progress = silent,
 ) -> Tile:
     """Write the project into `folder`, in the smallest tile that fits unless `tiles` names one."""
@@ -68,12 +74,13 @@ def make_tile(
     module = module or identifier_from(PREFIX + network.name)
     _check_options(author, module, tiles)
     shuttle = checked_shuttle(shuttle)
+    design = Design(style, "mask", size, complements)
     with staged_folder(folder, "tinytapeout") as stage:
         progress("optimising the circuit")
-        files = TileFolder(stage, replace(network, name=module))
+        files = TileFolder(stage, design.fitted(replace(network, name=module)), design=design)
         specification = files.specification()
         circuit, pinout = specification.circuit, specification.pinout
-        tiles, macro = _smallest_tile(circuit, network.name, tiles, progress)
+        tiles, macro = _smallest_tile(files, circuit, network.name, tiles, progress)
 
         progress("writing the project")
         for file in (files.gds, files.lef, files.verilog):
@@ -83,11 +90,14 @@ def make_tile(
         save_network(network, files.network_file)
         write_verilog(circuit, files.verilog)
         evidence = Evidence(files, circuit)
-        timing = analyse(evidence.graph)
+        timing = analyse(evidence.graph, evidence.slowest_graph)
         write_lef(macro, evidence.extracted, files.lef)
+        if isinstance(pinout, Pinout):
+            pinout = pinout.without_spare_inputs(len(network.inputs))
+        vectors = evidence.vectors[:, : network.vector_width]
         write_info(stage, network, pinout, author=author, top_module=module, tiles=tiles)
         facts = {"module": module, "shuttle": shuttle, "wait": _wait(timing)}
-        write_documents(stage, network, pinout, evidence.vectors, **facts)
+        write_documents(stage, network, pinout, vectors, **facts)
 
         verdicts = run_checks(evidence, progress)
         if failures(verdicts):
@@ -111,12 +121,19 @@ def _check_options(author: str, module: str, tiles: str | None) -> None:
 
 
 def _smallest_tile(
-    circuit: Circuit, name: str, wanted: str | None, progress: Progress
+    files: TileFolder,
+    circuit: Circuit,
+    name: str,
+    wanted: str | None,
+    progress: Progress,
 ) -> tuple[str, Macro]:
+    blocks = files.blocks
     for tiles in [wanted] if wanted else DEFAULT_PROCESS.tiles.sizes:
         progress(f"trying a {tiles} tile")
         outline = DEFAULT_PROCESS.tiles.sizes[tiles]
         try:
+            if blocks:
+                return tiles, lay_out_array_tile(blocks, circuit, outline, progress)
             return tiles, lay_out_tile(
                 circuit,
                 lambda netlist: netlist,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,12 +11,14 @@ import yaml
 from modpla.chip.errors import InputError
 from modpla.chip.network_file import load_network
 from modpla.chip.programs import run_program
+from modpla.layout.array import tile_blocks
+from modpla.layout.array.blocks import Blocks
 from modpla.sim.specification import (
     ScanningTileSpecification,
     TileSpecification,
     tile_specification,
 )
-from modpla.tools.build_folder import TILE_NETWORK, BuildFolder
+from modpla.tools.build_folder import TILE_NETWORK, BuildFolder, read_design
 
 INFO = "info.yaml"
 
@@ -30,10 +33,17 @@ class TileFolder(BuildFolder):
             module = str(yaml.safe_load(info.read_bytes())["project"]["top_module"])
         except (yaml.YAMLError, KeyError, TypeError):
             raise InputError(f"{info}: must be YAML that gives project.top_module") from None
-        return cls(Path(path), replace(load_network(Path(path, TILE_NETWORK)), name=module))
+        design = read_design(Path(path))
+        network = replace(load_network(Path(path, TILE_NETWORK)), name=module)
+        return cls(Path(path), design.fitted(network), design=design)
 
     def specification(self) -> TileSpecification | ScanningTileSpecification:
-        return tile_specification(self.network)
+        return tile_specification(self.network, self.design.array(self.network))
+
+    @cached_property
+    def blocks(self) -> Blocks | None:
+        array = self.design.array(self.network)
+        return tile_blocks(array, self.process) if array else None
 
     def view(self, suffix: str) -> Path:
         return self.path / ("lef" if suffix == ".lef" else "gds") / f"{self.network.name}{suffix}"

@@ -6,6 +6,7 @@ from pathlib import Path
 from modpla.layout.geometry import Size
 from modpla.layout.process import Devices, Pdk, Process, TileTemplate
 from modpla.layout.process.corners import Corner, Corners
+from modpla.layout.process.sky130.array_cells import ARRAY
 from modpla.layout.process.sky130.frame import FRAME
 from modpla.layout.process.sky130.layers import LAYERS, MET4
 from modpla.layout.process.sky130.library import LIBRARY
@@ -62,4 +63,5 @@ SKY130 = Process(
     characterised=Path(__file__).with_name("characterised.json"),
     pdk=PDK,
     tiles=TILES,
+    array=ARRAY,
 )

@@ -1,0 +1,128 @@
+"""The one-mask array: the paper's two regular blocks, under a placed and routed periphery."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from modpla.chip.circuit import Circuit, Region
+from modpla.chip.errors import InputError
+from modpla.chip.synthesis import synthesise
+from modpla.chip.synthesis.array import INPUTS, MaskArray
+from modpla.chip.synthesis.builder import Builder
+from modpla.chip.tile.circuit import tile_circuit
+from modpla.chip.tile.pinout import Pinout
+from modpla.layout.array.blocks import Blocks
+from modpla.layout.array.periphery import array_pins, spare_row, with_line_drivers
+from modpla.layout.array.supply import lowest_margin, power_mesh
+from modpla.layout.cells import GROUND, POWER
+from modpla.layout.compact import TILE_MARGINS, TILE_ROWS, Progress, lay_out_between
+from modpla.layout.floorplan.floor import channel_height, tight_margins
+from modpla.layout.floorplan.sizing import Outline
+from modpla.layout.floorplan.supply import row_shapes
+from modpla.layout.floorplan.tile import tile_pins
+from modpla.layout.geometry import Size
+from modpla.layout.macro import Macro, Pin, Wires
+from modpla.layout.process import Process
+
+ENTRY_TRACKS = 2  # on which the array's wires step aside from the periphery's lowest cells
+
+
+def macro_blocks(array: MaskArray, process: Process) -> Blocks:
+    margins = tight_margins(process.frame)._replace(bottom=lowest_margin(process))
+    return Blocks(array, process, margins)
+
+
+def tile_blocks(array: MaskArray, process: Process) -> Blocks:
+    return Blocks(array, process, TILE_MARGINS)
+
+
+def lay_out_array(blocks: Blocks, circuit: Circuit, progress: Progress = lambda _: None) -> Macro:
+    """`circuit` is any that behaves as the array does at its pins, for the macro's Verilog."""
+    build = Builder()
+    build.input_bus("x", blocks.array.size.inputs)
+    build.output_bus("y", blocks.array.read_out(build))
+    periphery = build.finish(circuit.name)
+    outline = Outline(blocks.floor.width)
+    return _lay_out(blocks, circuit, periphery, periphery.port("x").pins, outline, [], progress)
+
+
+def lay_out_array_tile(
+    blocks: Blocks,
+    circuit: Circuit,
+    size: Size,
+    progress: Progress = lambda _: None,
+) -> Macro:
+    """Raises InputError if it does not fit a tile of this size."""
+    floor = blocks.floor
+    height = size.height - max(floor.rails)
+    if floor.width > size.width or height < TILE_ROWS * floor.frame.height:
+        raise InputError(f"the array alone needs {floor}")
+    outline, pins = Outline(size.width, height, None, TILE_ROWS), tile_pins(floor.process, height)
+    network = blocks.array.network
+    pinout = Pinout.of(synthesise(network), reads_all=True)
+    periphery = tile_circuit(network, pinout, circuit.name, blocks.array)
+    x = periphery.port(INPUTS).pins
+    return _lay_out(blocks, circuit, periphery, x, outline, pins, progress)
+
+
+def _lay_out(
+    blocks: Blocks,
+    circuit: Circuit,
+    periphery: Circuit,
+    x: Sequence[str],
+    outline: Outline,
+    pins: Sequence[Pin],
+    progress: Progress,
+) -> Macro:
+    floor = blocks.floor
+    # So wide a margin also keeps the ports off the edge that faces the array.
+    margin = channel_height(floor.frame, ENTRY_TRACKS) + floor.frame.pad.height
+    outline = outline._replace(
+        margins=blocks.margins._replace(bottom=margin),
+        lowest_tracks=ENTRY_TRACKS,
+        first_taps=floor.first_taps,  # power straps run over taps, and so miss the array's wires
+    )
+    wrap = partial(with_line_drivers, blocks=blocks, x=x)
+    pins = [*array_pins(blocks), *pins]
+    top = lay_out_between(periphery, wrap, outline, pins, progress, blocks.process)
+    progress("tiling the array")
+    return _join(blocks, top, circuit)
+
+
+def _join(blocks: Blocks, top: Macro, circuit: Circuit) -> Macro:
+    rise = max(blocks.floor.rails)
+    pins = [pin._replace(box=pin.box.moved(0, rise)) for pin in top.pins]
+    stripes = [p._replace(box=p.box._replace(bottom=0)) for p in pins if p.name in (POWER, GROUND)]
+    ports = [pin for pin in pins if pin.name not in (POWER, GROUND, *blocks.exits)]
+    drivers = (
+        i._replace(region=Region.DRIVERS) if i.region == Region.PLANE else i
+        for i in top.netlist.instances
+    )
+    netlist = replace(
+        top.netlist,
+        inputs=tuple(port for port in top.netlist.inputs if port not in blocks.exits),
+        outputs=tuple(port for port in top.netlist.outputs if port not in blocks.exits),
+        instances=(*drivers, *blocks.instances),
+    )
+    sites = (*(site._replace(box=site.box.moved(0, rise)) for site in top.sites), *blocks.sites)
+
+    number: dict[str | None, int] = {net: k for k, net in enumerate(top.nets)}
+    rows = defaultdict(list)
+    for net, (layer, box) in (
+        *row_shapes(blocks.floor),
+        *power_mesh(blocks, stripes),
+        *spare_row(blocks),
+    ):
+        rows[layer].append((*box, number.get(net, -1)))
+    tables = defaultdict(list, {layer: [np.array(boxes)] for layer, boxes in rows.items()})
+    for layer, (boxes, nets) in top.wires.items():
+        tables[layer].append(np.column_stack([np.add(boxes, (0, rise, 0, rise)), nets]))
+    cuts = blocks.cuts(blocks.programmed)
+    tables[blocks.library.cut].append(np.column_stack([cuts, np.full(len(cuts), -1)]))
+    joined = {layer: np.vstack(parts).astype(np.int32) for layer, parts in tables.items()}
+    wires = {layer: Wires(table[:, :4], table[:, 4]) for layer, table in joined.items()}
+    pins = [*ports, *stripes]
+    return Macro(circuit, netlist, top.width, rise + top.height, sites, (*pins,), top.nets, wires)

@@ -1,0 +1,71 @@
+"""What lies over the array and is placed and routed: the lines' drivers, and the readout."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from modpla.chip.circuit import CLOCK, Region
+from modpla.chip.synthesis.array import CARRIES, SUMS
+from modpla.layout.array.blocks import Blocks, evaluate_net, line_net
+from modpla.layout.geometry import Box, Shape, centred, cut
+from modpla.layout.macro import Pin
+from modpla.layout.netlist import Instance, Netlist
+
+# The rows that one finger of an inverter drives. Lines have all the high phase to settle in.
+ROWS_PER_LINE_FINGER, ROWS_PER_CLOCK_FINGER = 64, 16
+
+
+def with_line_drivers(netlist: Netlist, blocks: Blocks, x: Sequence[str]) -> Netlist:
+    """Adds drivers that suit any weights. `x` names the nets that carry the inputs."""
+    inverters, size = blocks.process.library.inverters, blocks.array.size
+
+    def driver(source: str, net: str, fingers: float = 1) -> Instance:
+        drive = min((drive for drive in inverters if drive >= fingers), default=max(inverters))
+        # Placing would size those of the drivers' region afresh, for the loads that it can see.
+        return Instance(inverters[drive], (source, net), Region.PLANE)
+
+    added, sources = [], []
+    for net in x:
+        sources.append(net)
+        if size.complements:
+            sources.append(f"array_inverse{len(sources)}")
+            added.append(driver(net, sources[-1]))
+    lines = [*map(line_net, range(len(sources)))]
+    clocks = [*map(evaluate_net, range(len(blocks.strips)))]
+    fingers = size.terms / ROWS_PER_LINE_FINGER
+    added += [driver(source, line, fingers) for source, line in zip(sources, lines, strict=True)]
+    added += [driver(CLOCK, net, size.terms / ROWS_PER_CLOCK_FINGER) for net in clocks]
+
+    instances = sorted([*netlist.instances, *added], key=lambda i: i.region == Region.DRIVERS)
+    inputs = (p for p in netlist.inputs if p in blocks.exits or not p.startswith((SUMS, CARRIES)))
+    outputs = (*(port for port in netlist.outputs if port not in x), *lines, *clocks)
+    return replace(netlist, inputs=tuple(inputs), outputs=outputs, instances=tuple(instances))
+
+
+def array_pins(blocks: Blocks) -> list[Pin]:
+    """Where the array's wires enter the periphery, along its bottom edge."""
+    stack, (width, height) = blocks.process.stack, blocks.process.frame.pad
+    return [
+        Pin(net, stack[stack.column_level].layer, centred(x, height // 2, width, height))
+        for net, x in blocks.exits.items()
+    ]
+
+
+def spare_row(blocks: Blocks) -> Iterator[tuple[str, Shape]]:
+    """The wires across the row between the two, and an antenna diode on each line.
+
+    The router does not know how few gates a line may have.
+    """
+    frame, stack, floor = blocks.process.frame, blocks.process.stack, blocks.floor
+    wire, via = stack[stack.column_level], stack.vias[stack.pin_level].cut
+    bottom = floor.row_bottoms[-1]
+    for net, x in blocks.exits.items():
+        half = wire.width // 2
+        yield net, (wire.layer, Box(x - half, bottom, x + half, bottom + frame.height))
+    pads = [
+        (layer, centred(0, 0, *frame.pad)) for layer in (stack[stack.pin_level].layer, wire.layer)
+    ]
+    for line in range(blocks.array.line_count):
+        # Diodes are wider than gates, so they lie on the two sides of the row in turn.
+        x, y = blocks.exits[line_net(line)], bottom + frame.tracks[-(line % 2)]
+        for layer, box in (*frame.diode, *pads, cut(via, 0, 0)):
+            yield line_net(line), (layer, box.moved(x, y))

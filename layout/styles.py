@@ -1,0 +1,26 @@
+"""Lays a network out as the design that was chosen for it."""
+
+from modpla.chip.design import Design
+from modpla.chip.errors import InputError
+from modpla.chip.network import Network
+from modpla.chip.synthesis import synthesise
+from modpla.layout.array import lay_out_array, macro_blocks
+from modpla.layout.compact import LayoutOptions, Progress, lay_out
+from modpla.layout.macro import Macro
+from modpla.layout.process import Process
+from modpla.layout.process.catalogue import DEFAULT_PROCESS
+
+
+def lay_out_design(
+    network: Network,
+    design: Design,
+    options: LayoutOptions | None = None,
+    progress: Progress = lambda _: None,
+    process: Process = DEFAULT_PROCESS,
+) -> Macro:
+    if not (array := design.array(network)):
+        return lay_out(synthesise(network), options, progress, process)
+    if options not in (None, LayoutOptions()):
+        raise InputError("an array's outline follows from its size: it takes no effort or side")
+    blocks = macro_blocks(array, process)
+    return lay_out_array(blocks, synthesise(array.network), progress)
