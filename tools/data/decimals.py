@@ -56,8 +56,9 @@ def make_plain(
                 continue
             is_comma = separator != "," and (usual == "," or (separator == ";" and "," in text))
             expected = "," if is_comma else "."
-            is_safe = ("." in text and separator != ";") or (is_comma and usual == ",")
-            marks = {decimal} if decimal else shown or {expected if is_safe else ""} - {""}
+            # Where no other cell shows the mark, only a plain point or that of training will do.
+            is_plain = usual == "," if is_comma else "." in text and separator != ";"
+            marks = {decimal} if decimal else shown or set(expected * is_plain)
             if len(marks) != 1 or (usual and not decimal and marks != {expected}):
                 raise InputError(
                     f"{place_of(frame[name], int(np.argmax(codes == index)))}: {text!r} may have "

@@ -27,11 +27,10 @@ def fits_header(encoding: Encoding, rows: list[list[str]]) -> bool:
     names = set(map(name_key, encoding.columns))
     if 2 * len(names & set(map(name_key, cells))) > len(cells) or names & set(map(name_key, new)):
         return True
-    if counts_columns(cells):
-        if len(cells) > 3:
-            return True
-        raise InputError(DOUBT)
-    if len(new) == len(cells) and not names and len(encoding.categories) == encoding.width:
+    if counts_columns(cells) and len(cells) > 3:
+        return True
+    has_only_words = not names and len(encoding.categories) == encoding.width
+    if counts_columns(cells) or (has_only_words and new == cells):
         raise InputError(DOUBT)
     return len(new) == len(cells) or bool({*map(name_key, new)} & {*LABEL_NAMES[:-1]})
 
@@ -49,15 +48,10 @@ def looks_like_header(label: str | None, rows: list[list[str]]) -> bool:
         # In a column of serial numbers or remarks, every cell is new.
         elif cell and (2 * len(kinds) <= len(others) or any(map(is_number, others[:20]))):
             names.append(name_key(cell))
-    if counts_columns(first) and len(first) > 3:
+    if {*names} & {name_key(label), *LABEL_NAMES} or (counts_columns(first) and len(first) > 3):
         return True
     if not names:
-        return not numbers and not values and len(set(first)) == len(first)
-    is_axis = len(numbers) > 2 and not values and numbers == sorted({*numbers}, key=_in_order)
-    if {*names} & {name_key(label), *LABEL_NAMES} or len(names) > len(values + numbers) or is_axis:
-        return True
-    raise InputError(DOUBT)
-
-
-def _in_order(number: str) -> tuple[int, str]:
-    return len(number.partition(".")[0]), number
+        return not numbers + values and len(set(first)) == len(first)
+    if len(names) <= len(numbers + values):
+        raise InputError(DOUBT)
+    return True

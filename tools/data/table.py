@@ -25,37 +25,30 @@ def parse_table(text: str, table: TableFile, is_header: HeaderTest) -> pd.DataFr
     """The cells as text, indexed by line. Without a header, the columns are numbered from 0."""
     separator = table.separator or _separator(text)
     rows = dict(_records(text, separator))
-    filled = [row for row in rows.values() if any(row) and not row[0].startswith("#")]
-    if not filled:
-        raise InputError("the file has no rows")
-    width = Counter(map(len, reversed(filled))).most_common(1)[0][0]
-    if width > MOST_INPUTS:
-        raise InputError(f"there are {width:,} columns, but the limit is {MOST_INPUTS:,}")
+    widths = Counter(len(row) for row in reversed(rows.values()) if any(row) and row[0][:1] != "#")
+    if not 0 < (width := max(widths, key=widths.__getitem__, default=0)) <= MOST_INPUTS:
+        too_wide = f"there are {width:,} columns, but the limit is {MOST_INPUTS:,}"
+        raise InputError(too_wide if width else "the file has no rows")
+    rows = {n: r for n, r in rows.items() if len(r) == width or (any(r) and r[0][:1] != "#")}
     # Where rows end in a separator, some may well lack it.
-    least = width - (width > 1 and not any(row[-1] for row in filled if len(row) == width))
-    rows = {n: row for n, row in rows.items() if len(row) == width or row[0][:1] != "#"}
+    least = width - (not any(row[-1] for row in rows.values() if len(row) == width))
     names = _take_header(rows, least, is_header if table.header is None else lambda _: table.header)
-    last = max((line for line, row in rows.items() if any(row)), default=0)
-    for line, row in list(rows.items()):
-        if any(row) and (len(row) < least or any(row[width:])):
+    for line, row in rows.items():
+        if len(row) < least or any(row[width:]):
             raise InputError(f"line {line}: {len(row)} cells, but most rows have {width}")
-        if not any(row) and (len(row) < least or not table.empty_rows):
-            if table.empty_rows is None and len(row) >= least and line < last:
-                raise InputError(
-                    f"line {line}: every cell is empty; give --empty-rows if such a row is a "
-                    "sample, or --no-empty-rows to skip it"
-                )
-            del rows[line]
-        elif len(row) != width:
-            rows[line] = [*row, ""][:width]
-    if not rows:
+    last = max((line for line, row in rows.items() if any(row)), default=0)
+    if (
+        table.empty_rows is None
+        and (line := next((n for n in rows if not any(rows[n])), last)) < last
+    ):
+        raise InputError(f"line {line}: every cell is empty; give --empty-rows or --no-empty-rows")
+    if not (rows := {line: row for line, row in rows.items() if any(row) or table.empty_rows}):
         raise InputError("there is a header, but no row of data")
-    frame = pd.DataFrame(
-        np.array([*rows.values()], object), pd.Index(rows, name="line"), None, object
-    )
-    frame = frame.iloc[:, : least if len(names) < width and names else width]
+    width = min(width, len(names) or width)
+    cells = np.array([[*row, ""][:width] for row in rows.values()], object)
+    frame = pd.DataFrame(cells, pd.Index(rows, name="line"), names[:width] or None, object)
     frame.attrs["separator"] = separator
-    return frame.set_axis(names[:width], axis=1) if names else frame
+    return frame
 
 
 def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -74,39 +67,34 @@ def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
 def _separator(text: str) -> str:
     """The one that cuts most lines into equally many cells. A space is the last resort."""
     top = re.sub('"[^"]*"', "", "".join(islice(io.StringIO(text[: 1 << 20], None), TOP)))
-    lines = [re.sub(" +", " ", line.strip(" ")) for line in top.split("\n") if line.strip()]
-    lines = [line for line in lines if not line.startswith("#")]
-
-    def fit(mark: str) -> int:
-        return max(Counter(line.count(mark) for line in lines if mark in line).values(), default=0)
-
-    fits = {name: fit(mark) for name, mark in SEPARATORS.items() if mark != " "}
-    if not fits["tab"] + fits[";"] + fits["|"] or re.search(r"\D,|,\D", top):
-        best = [name for name in fits if fits[name] == max(fits.values())]
-    else:  # every comma stands between digits, as a decimal mark does
-        best = [max(fits, key=lambda name: (fits[name], name != ","))]
-    if fits[best[0]] * 5 <= len(lines):
-        return " " if fit(" ") > 0.9 * len(lines) else ","
-    if len(best) > 1 and best[0] != "tab":
-        raise InputError(f"cells may be parted by {' or by '.join(best)}; give --separator")
-    return SEPARATORS[best[0]]
+    lines = [" ".join(re.findall("[^ ]+", line)) for line in re.findall(r"(?m)^[^#\n].*", top)]
+    fits = {
+        mark: max(Counter(line.count(mark) for line in lines if mark in line).values(), default=0)
+        for mark in SEPARATORS.values()
+    }
+    if not re.search(r"\D,|,\D", top):  # they may all be decimal marks, so they lose a tie
+        fits[","] *= fits[","] > max(fits[mark] for mark in "\t;|")
+    has_spaces, most = fits.pop(" ") > 0.9 * len(lines), max(fits.values())
+    if most * 5 <= len(lines):
+        return " " if has_spaces else ","
+    first, *others = (mark for mark in fits if fits[mark] == most)
+    if others and first != "\t":
+        raise InputError(f"cells may be parted by {first} or by {others[0]}; give --separator")
+    return first
 
 
 def _take_header(rows: Rows, width: int, is_header: Callable[..., bool | None]) -> list[str]:
     """The columns' names, if any. Their row leaves `rows`, with titles, rules and repeats of it."""
-    whole = [line for line, row in rows.items() if len(row) >= width and any(row)]
-    # A title that a spreadsheet has padded leaves most of its cells empty.
-    full = (
-        i for i, n in enumerate(whole[:TOP]) if 2 * sum(map(bool, rows[n])) > width or width < 3
-    )
-    first = next(full, 0)
-    first += width == 2 and len(whole) > 1 and not rows[whole[0]][1] and first == 0
-    if not is_header([rows[line] for line in whole[first:]]):
+    lines = [line for line, row in rows.items() if len(row) >= width and any(row)]
+    # A title that a spreadsheet has padded leaves half of its cells empty, and not the first.
+    is_full = (2 * sum(map(bool, ["index", *rows[line][1:]])) > width for line in lines[:TOP])
+    lines = lines[next((index for index, full in enumerate(is_full) if full), 0) :]
+    if not is_header([rows[line] for line in lines]):
         return []
-    header = rows[whole[first]]
+    header = rows[lines[0]]
     for line, row in list(rows.items()):
-        is_rule = line == whole[first] + 1 and re.fullmatch(r"[-=: ]*[-=]{2}[-=: ]*", " ".join(row))
-        if line <= whole[first] or row == header or is_rule:
+        is_rule = line == lines[0] + 1 and re.fullmatch(r"[-=: ]*[-=]{2}[-=: ]*", " ".join(row))
+        if line <= lines[0] or row == header or is_rule:
             del rows[line]
     header = [header[0].removeprefix("# "), *header[1:]]  # as NumPy writes it
     names = [" ".join(cell.split()) or f"unnamed {i + 1}" for i, cell in enumerate(header)]

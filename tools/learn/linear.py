@@ -45,10 +45,11 @@ def linear_candidates(
             continue
         for price in PRICES:
             models = [_rounded(problem, fit, price) for fit in fits]
-            if all(problem.fits(model, limit) for model in models):
-                area = float(np.mean([problem.area_of(model) for model in models]))
-                finish = partial(_finish, problem, ramps, price)
-                yield Candidate("a linear model", area, validation.scores(models), finish)
+            if not all(problem.fits(model, limit) for model in models):
+                break
+            area = float(np.mean([problem.area_of(model) for model in models]))
+            finish = partial(_finish, problem, ramps, price)
+            yield Candidate("a linear model", area, validation.scores(models), finish)
 
 
 def _promising_fits(

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+import pandas as pd
+
 from modpla.chip.network import Network
 from modpla.tools.data.dataset import Dataset
 from modpla.tools.data.encoding import Encoding
@@ -70,6 +72,11 @@ class Training:
                 yield f"  {each.label!s:{width}}  {each.samples:7,}  {recall:>7}  {precision:>9}"
 
 
+def _is_padding(cells: pd.Series) -> bool:
+    """As a separator at the end of each row leaves."""
+    return str(cells.name).startswith("unnamed ") and not cells.astype(bool).any()
+
+
 def reading_of(samples: Dataset, encoding: Encoding | None) -> Iterator[str]:
     """Which column is the label, and what each of the others was taken for."""
     if not encoding or not (columns := samples.columns) or samples.label_position is None:
@@ -91,6 +98,8 @@ def reading_of(samples: Dataset, encoding: Encoding | None) -> Iterator[str]:
     tested = {test.column for test in encoding.inputs if test != type(test)(column=0)}
     groups: dict[str, list[str]] = {"Numbers": [], "Categories": [], "Not used": []}
     for position in range(encoding.width):
+        if position not in tested and _is_padding(samples.features.iloc[:, position]):
+            continue
         if position not in tested:
             reason = columns.ignored.get(position, "never varies, or never recurs")
             groups["Not used"].append(f"{title(position)} ({reason})")

@@ -106,7 +106,7 @@ class Validation:
             return bias
         positive, least_recall, least_precision = self._point
         targets, importance = self._problem.targets[self.held], self._problem.importance[self.held]
-        others = scores.copy()
+        others = scores.astype(float)
         others[positive] = -np.inf
         margins = scores[positive] - others.max(axis=0)
         order = np.argsort(-margins, kind="stable")
