@@ -2,6 +2,8 @@ from typing import Any
 
 import click
 
+from modpla.tools.data.table_file import table_options
+
 
 @click.command("convert")
 @click.argument("source", metavar="IN", type=click.Path(exists=True, dir_okay=False))
@@ -35,6 +37,7 @@ import click
 @click.option("--modulus", type=int, metavar="M", help="For a PLA file, `theorem` or `prime`.")
 @click.option("--unroll", is_flag=True, help="Make an ordinary network of a scanning one.")
 @click.option("--name", help="The network's name.  [default: from IN]")
+@table_options
 def command(source: str, output: str, data: str | None, **options: Any) -> None:
     """Make a network of real weights, a PLA file, an XGBoost or LightGBM model, or a .npz file."""
     from modpla.chip.network_file import save_network

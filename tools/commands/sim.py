@@ -6,6 +6,7 @@ import click
 from modpla.sim.choices import ENGINES, VARIANTS
 from modpla.sim.errors import SimulationError
 from modpla.tools.commands.options import style_options
+from modpla.tools.data.table_file import table_options
 from modpla.tools.progress import show_progress
 
 
@@ -26,6 +27,7 @@ from modpla.tools.progress import show_progress
 )
 @style_options
 @click.option("--waves", metavar="FILE", help="Also save waveforms: a .vcd, .png, .svg or .pdf.")
+@table_options
 def command(
     net: str,
     vectors: str | None,

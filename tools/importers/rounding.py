@@ -75,7 +75,7 @@ class Rounder:
                 common = values[counts.argmax()] if counts.max() > 1 else 0
                 weights[0] += common
                 group -= common
-        model = summed(zip(self._terms, weights, strict=True))
+        model = replace(summed(zip(self._terms, weights, strict=True)), unit=self._unit / 2**bits)
         reach = int(low.min()), int(high.max())
         if self.is_regression:
             residues = as_regression(model, *reach, float(self._unit / 2**bits), self._zero)
@@ -84,7 +84,7 @@ class Rounder:
         labels = {"labels": list(self.ensemble.labels)} if self.ensemble.labels else {}
         network = replace(
             residues.network(name, self.encoding.input_names()),
-            extras={"encoding": self.encoding.saved()} | labels,
+            extras={"encoding": self.encoding.saved()} | labels | residues.extras,
         )
         if self.encoding.words:
             return on_words(network, self.encoding)

@@ -1,7 +1,7 @@
 """Rows to try a model on, as a matrix of numbers and category codes with NaN in the gaps."""
 
 from collections.abc import Iterable
-from pathlib import Path
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,7 @@ def read_rows(ensemble: Ensemble, data: Any, columns: Iterable[int]) -> np.ndarr
     encoding = ensemble.encoding_of(Test(column=column) for column in wanted)
     frame = feature_frame(encoding, data)
     rows = np.zeros((len(frame), ensemble.width), order="F")
-    with inside(data if isinstance(data, str | Path) else "data"):
+    with inside(data if isinstance(data, str | PathLike) else "data"):
         if not len(frame):
             raise InputError("there are no rows to measure the agreement on")
         for column, cells in zip(wanted, encoding.find(frame, wanted), strict=True):

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from pathlib import Path
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -63,7 +63,7 @@ def from_sklearn(
         return convert_ensemble(ensemble, name, data, bits, input_bits)
 
     task = _task_of(last, task)
-    is_file = isinstance(data, str | Path)
+    is_file = isinstance(data, str | PathLike)
     steps = _leading_steps(model)
     if steps:
         columns = _columns_of(next(step for _, step in steps if hasattr(step, "n_features_in_")))

@@ -25,13 +25,16 @@ class Residues(NamedTuple):
     score_unit: float | None = None  # the logit for one step of a sum, if sums are scores
     classes: np.ndarray | None = None  # the class for each `y`, if that is not `y` itself
 
+    @property
+    def extras(self) -> dict[str, float]:
+        return {} if self.score_unit is None else {"score_unit": float(f"{self.score_unit:.6g}")}
+
     def network(self, name: str, inputs: Sequence[str], outputs: Sequence[str] = ()) -> Network:
         if len(outputs) != len(self.moduli):
             outputs = [f"y{j}" for j in range(len(self.moduli))]
         sums = zip(outputs, self.moduli, self.weights.T.tolist(), strict=True)
         parts = tuple(inputs), tuple(self.terms), tuple(Output(*s) for s in sums)
-        extras = {} if self.score_unit is None else {"score_unit": float(f"{self.score_unit:.6g}")}
-        return Network(name, self.readout, *parts, extras, regression=self.regression)
+        return Network(name, self.readout, *parts, self.extras, regression=self.regression)
 
     def classify(self, vectors: np.ndarray) -> np.ndarray:
         y = evaluate(self.network("trial", [str(i) for i in range(vectors.shape[1])]), vectors)
