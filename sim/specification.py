@@ -8,7 +8,7 @@ from modpla.chip.circuit import Circuit
 from modpla.chip.network import Network
 from modpla.chip.synthesis import synthesise
 from modpla.chip.synthesis.array import MaskArray
-from modpla.chip.tile.circuit import tile_circuit
+from modpla.chip.tile.circuit import smallest_pinout, tile_circuit
 from modpla.chip.tile.pinout import BYTE, Pinout
 from modpla.chip.tile.scanning import StreamPinout, scanning_tile_circuit
 from modpla.chip.vector_file import Vectors
@@ -58,7 +58,8 @@ class TileSpecification:
 
     @cached_property
     def pinout(self) -> Pinout:
-        return Pinout.of(synthesise(self.network), reads_all=self.array is not None)
+        plain = Pinout.of(synthesise(self.network), reads_all=self.array is not None)
+        return smallest_pinout(self.network, plain)
 
     @cached_property
     def circuit(self) -> Circuit:

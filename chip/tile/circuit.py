@@ -7,9 +7,22 @@ from modpla.chip.network import Network
 from modpla.chip.synthesis import embed
 from modpla.chip.synthesis.array import MaskArray
 from modpla.chip.synthesis.builder import FALSE, Builder
+from modpla.chip.tile.bank import stored_comparisons, with_bank
 from modpla.chip.tile.pinout import ADDRESS, BYTE, DATA, OUTPUT_PORTS, UNUSED_PORTS, Pinout
 
 PREDECODED = 3  # address bits that are decoded together, for all bytes to share
+LATCH_COLUMNS = 7
+
+
+def smallest_pinout(network: Network, pinout: Pinout) -> Pinout:
+    """This one, or the one with a bank of comparators if that takes fewer cells."""
+
+    def columns(choice: Pinout) -> int:
+        circuit = tile_circuit(network, choice, network.name)
+        return sum(g.kind.columns for g in circuit.gates) + LATCH_COLUMNS * len(circuit.latches)
+
+    banked = with_bank(network, pinout)
+    return min(pinout, banked, key=columns) if banked else pinout
 
 
 def tile_circuit(
@@ -21,14 +34,19 @@ def tile_circuit(
         build.input(name)
     data, address = build.input_bus(DATA, BYTE), build.input_bus(ADDRESS, BYTE)
 
+    def is_addressed(byte: int) -> int:
+        return equals(build, address[: pinout.write_bits], byte)
+
     build.region = Region.LOADER
     x = [FALSE] * pinout.input_count
     for index, slot in pinout.slot_of.items():
         if pinout.is_loaded:
-            is_addressed = equals(build, address[: pinout.write_bits], slot // BYTE)
-            x[index] = build.latch(data[slot % BYTE], is_addressed)
+            x[index] = build.latch(data[slot % BYTE], is_addressed(slot // BYTE))
         else:
             x[index] = (data + address)[slot]
+    if pinout.has_bank:
+        x += stored_comparisons(build, network, pinout, data, is_addressed)
+        network = network.behind_comparators()
     y = array.embed(build, x) if array else embed(build, network, x)
 
     build.region = Region.LOADER

@@ -37,6 +37,7 @@ class Pinout:
     input_count: int
     y_width: int
     is_loaded: bool
+    has_bank: bool = False  # whether words are compared as they are written
 
     @classmethod
     def of(cls, circuit: Circuit, reads_all: bool = False) -> Self:

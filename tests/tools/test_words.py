@@ -17,7 +17,12 @@ from modpla.chip.reference import evaluate
 from modpla.chip.synthesis import synthesise
 from modpla.chip.theory.inequality import all_vectors
 from modpla.chip.words import Comparison, Regression, checked_comparisons
+from modpla.layout.mapping import map_circuit
+from modpla.layout.process.sky130 import SKY130
+from modpla.layout.verify.transistors import flatten
 from modpla.sim.proof import prove
+from modpla.sim.specification import tile_specification
+from modpla.sim.switch import play_on_switches
 from modpla.sim.vectors import directed_vectors
 from modpla.tools.data.quantising import table_encoding
 from modpla.tools.data.rows import encode_rows, predict
@@ -160,3 +165,35 @@ def test_a_row_may_compute_the_same_as_a_comparator(tmp_path):
     outputs = [Output("y", 4, [1, 2])]
     network = Network("twice", "sum", list("abcd"), terms, outputs, comparisons=comparisons)
     assert prove(network, extract(build(network, tmp_path / "chip", check=False).files.gds)) == []
+
+
+def sensors(bounds):
+    """Six words of 7 bits with these thresholds each, and one word's own bit."""
+    comparisons = [
+        Comparison(f"w{word} >= {bound}", 7 * word, 7, ((bound, 127),))
+        for word in range(6)
+        for bound in bounds
+    ]
+    terms = [[Literal(42 + c, c % 3 == 0)] for c in range(len(comparisons))] + [[Literal(9)]]
+    outputs = [Output("y", 64, np.arange(len(terms)) % 3 + 1)]
+    inputs = [f"x{i}" for i in range(42)]
+    return Network("tt_um_words", "sum", inputs, terms, outputs, comparisons=comparisons)
+
+
+def test_on_a_tile_one_bank_compares_each_word_as_it_is_written():
+    network = sensors([37, 90])
+    tile = tile_specification(network)
+    assert tile.pinout.has_bank and len(tile.circuit.latches) == 13
+    assert [tile.pinout.slot_of[7 * word + 6] for word in range(6)] == [*range(6, 48, 8)]
+    extracted = flatten(map_circuit(tile.circuit, SKY130))
+    bench = tile.bench(directed_vectors(network))
+    assert bench.findings(play_on_switches(extracted, bench.steps)) == []
+    assert tile.prove(extracted) == []
+    assert tile_specification(sensors([37, 91])).prove(extracted) != []
+
+
+def test_a_tile_stores_the_words_where_that_takes_fewer_cells():
+    network = sensors([16, 32, 48, 80, 96, 112])
+    tile = tile_specification(network)
+    assert not tile.pinout.has_bank
+    assert tile.prove(flatten(map_circuit(tile.circuit, SKY130))) == []
