@@ -21,6 +21,8 @@ from modpla import (
 )
 from modpla.chip.network import Literal, Readout
 from modpla.chip.theory.inequality import all_vectors
+from modpla.layout.compact import lay_out
+from modpla.sim.specification import tile_specification
 from modpla.tools.learn.bits import pack_rows
 from modpla.tools.learn.model import Residues, summed
 from modpla.tools.learn.modular import renumbered
@@ -166,3 +168,14 @@ def test_weights_and_an_operating_point_move_the_decision():
         recall_and_precision(min_recall=0.99, min_precision=0.99)
     with pytest.raises(InputError, match="no class 'ill'; the classes are fault, well"):
         recall_and_precision(class_weight={"ill": 2})
+
+
+def test_a_network_is_cut_down_until_its_tile_fits(monkeypatch):
+    monkeypatch.setattr("modpla.tools.learn.tiles.USABLE", 0.03)
+    x, amount = slanted(0, 400)
+    training = train(as_dataset(x, amount > 0), replace(QUICK, tiles="1x1", input_bits=8))
+    macro = lay_out(tile_specification(training.network).circuit)
+    assert 300 < macro.width * macro.height / 1e6 == training.area < 0.03 * 18_000
+    assert "It fits a 1x1 tile" in training.summary
+    with pytest.raises(InputError, match="the tiles must be one of 1x1, "):
+        train(as_dataset(x, amount > 0), replace(QUICK, tiles="9x9"))

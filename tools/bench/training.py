@@ -1,58 +1,46 @@
-"""Test accuracy, size and training time of `train`, beside scikit-learn's boosted trees."""
+"""Test accuracy, size and training time of `train`, beside scikit-learn's trees."""
 
 import time
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import click
 import numpy as np
-import pandas as pd
-from sklearn.ensemble import HistGradientBoostingClassifier
 
 from modpla.chip.network_file import save_network
 from modpla.tools.bench.table import print_header, print_row
-from modpla.tools.data.dataset import Dataset, read_dataset
-from modpla.tools.data.rows import predict
 from modpla.tools.flow import build
+from modpla.tools.learn.fitting import macro_area
 from modpla.tools.learn.settings import TrainOptions
 from modpla.tools.learn.training import train
 
 
-def boosted_trees(seen: Dataset, unseen: Dataset) -> tuple[np.ndarray, int]:
-    """The labels that default boosted trees give, with categories one-hot, and their leaves."""
-    both = pd.concat([seen.features, unseen.features]).astype(str)
-    numbers = both.apply(pd.to_numeric, errors="coerce").dropna(axis=1)
-    words = both.drop(columns=numbers.columns)
-    table = np.column_stack([numbers, *(pd.get_dummies(words[name]) for name in words)])
-    trees = HistGradientBoostingClassifier(random_state=0)
-    trees.fit(table[: len(seen)], np.array(seen.labels)[seen.targets[:, 0]])
-    leaves = sum(tree.get_n_leaf_nodes() for step in trees._predictors for tree in step)
-    return trees.predict(table[len(seen) :]), leaves
-
-
-def compare(paths: list[Path]) -> None:
-    print_header("Data", "Accuracy %", "Terms", "CPU s", "Trees %", "Leaves", "Trees' CPU s")
+def compare(paths: list[Path], options: TrainOptions, lays_out: bool) -> None:
+    """Each training file is learnt whole, and scored on the test file beside it."""
+    scale, digits = (1, 3) if options.task == "regression" else (100, 2)
+    measure, area = "R²" if scale == 1 else "Accuracy %", "Area" if lays_out else "Estimated"
+    print_header(
+        "Data", measure, "One tree", "Boosted trees", "Terms", f"{area} µm²", "CPU s", "Method"
+    )
     figures = []
     for path in paths:
-        seen = read_dataset(path)[0]
-        unseen = read_dataset(path.with_name(path.name.replace(".train.", ".test.")))[0]
-        truth = np.array(unseen.labels)[unseen.targets[:, 0]]
+        test = path.with_name(path.name.replace(".train.", ".test."))
         start = time.process_time()
-        network = train(path).network
-        middle = time.process_time()
-        guesses, leaves = boosted_trees(seen, unseen)
-        seconds = middle - start, time.process_time() - middle
-        ours, theirs = (
-            100 * np.mean(truth == g) for g in (predict(network, unseen.features), guesses)
-        )
-        figures.append((ours, len(network.terms), seconds[0], theirs, leaves, seconds[1]))
-        _print(path.name.partition(".")[0], *figures[-1])
-    _print("Mean", *np.mean(figures, axis=0))
+        result = train(path, replace(options, baselines=True), test=test)
+        seconds = time.process_time() - start
+        size = result.area or (macro_area(result.network) if lays_out else result.estimated_area)
+        scores = result.accuracy or 0, *result.baselines.values()
+        figures.append([*np.multiply(scale, scores), len(result.network.terms), size or 0, seconds])
+        _print(path.name.partition(".")[0], figures[-1], digits, result.method)
+    if len(paths) > 1:
+        _print("Mean", np.mean(figures, axis=0).tolist(), digits, "")
 
 
-def _print(name: str, *figures: float) -> None:
-    digits = (2, 0, 1) * 2
-    print_row(name, *(f"{figure:,.{n}f}" for figure, n in zip(figures, digits, strict=True)))
+def _print(name: str, figures: list[float], digits: int, method: str) -> None:
+    places = (digits,) * 3 + (0, 0, 0)
+    print_row(name, *(f"{f:,.{n}f}" for f, n in zip(figures, places, strict=True)), method)
 
 
 def _mnist(path: Path, limit: float, keep: Path | None) -> None:
@@ -82,11 +70,27 @@ def _mnist(path: Path, limit: float, keep: Path | None) -> None:
 @click.option(
     "--keep", type=click.Path(exists=True, path_type=Path), help="Save its networks here."
 )
-def main(folder: Path, mnist: tuple[float, ...], keep: Path | None) -> None:
+@click.option("--only", metavar="NAME,...", help="Just these tables or functions.")
+@click.option("--input-bits", type=int)
+@click.option("--max-area", type=float)
+@click.option("--tiles")
+@click.option("--lay-out", is_flag=True, help="Measure each area instead of estimating it.")
+def main(
+    folder: Path,
+    mnist: tuple[float, ...],
+    keep: Path | None,
+    only: str | None,
+    lay_out: bool,
+    **options: Any,
+) -> None:
     if not mnist:
-        for pattern in ("tables/*.train.csv", "iwls/*.train.pla"):
-            if paths := sorted(folder.glob(pattern)):
-                compare(paths)
+        for kind in ("tables", "iwls", "regression"):
+            paths = sorted(folder.glob(f"{kind}/*.train.*"))
+            paths = [p for p in paths if not only or p.name.partition(".")[0] in only.split(",")]
+            task = "regression" if kind == "regression" else None
+            if paths:
+                is_laid_out = bool(lay_out or options["max_area"] or options["tiles"])
+                compare(paths, TrainOptions(task=task, **options), is_laid_out)
         return
     sizes = "Inputs", "Terms", "Literals"
     print_header("--max-area", "Accuracy %", "Area µm²", "Checks", *sizes, "Train s", "Build s")

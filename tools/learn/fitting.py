@@ -1,7 +1,7 @@
 """From samples to a whole network, within the area and the terms that are allowed."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -70,12 +70,14 @@ class Fitting(ABC):
     def learn(self) -> Network:
         return self._network([learner.learn(self.limit) for learner in self.learners])
 
-    def within(self, budget: float, network: Network) -> tuple[Network, float]:
+    def within(
+        self, budget: float, network: Network, measure: Callable[[Network], float] | None = None
+    ) -> tuple[Network, float]:
         """The learners only estimate area, so their limit is corrected by real layouts."""
         best: tuple[Network, float, Limit] | None = None
         for attempt in range(MOST_LAYOUTS):
             self._progress(f"Laying out {len(network.terms)} terms to measure the area")
-            area = macro_area(network)
+            area = measure(network) if measure else macro_area(network)
             estimate = max(learner.area for learner in self.learners)
             if area <= budget and (best is None or area > best[1]):
                 best = network, area, self.limit

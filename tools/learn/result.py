@@ -25,6 +25,7 @@ class Training:
     held_out: int
     unlabelled: int
     estimated_area: float | None = None
+    tiles: str | None = None  # that it fits; `area` is then that of the tile's circuit
     scored_by: str = ""  # if the score is that of networks trained like this one, how they were
     baselines: Mapping[str, float] = field(default_factory=dict)  # other models' scores
     reading: Sequence[str] = ()  # lines on how the table was taken
@@ -40,7 +41,9 @@ class Training:
         if self.unlabelled:
             learnt += f", leaving out {self.unlabelled:,} without a label"
         lines = [*self.reading, describe(self.network), learnt]
-        if self.area is not None:
+        if self.tiles:
+            lines.append(f"It fits a {self.tiles} tile, with {self.area:,.0f} µm² of circuit")
+        elif self.area is not None:
             lines.append(f"Macro area: {self.area:,.0f} µm²")
         elif self.estimated_area is not None:
             lines.append(f"Estimated area: {self.estimated_area:,.0f} µm²")

@@ -19,6 +19,7 @@ class TrainOptions:
     seed: int = 0
     image_shape: tuple[int, ...] | None = None  # height, width and any depth, if rows are images
     scan: bool = False  # whether to learn a scanning network
+    tiles: str | None = None  # such as "1x1", instead of `max_area`: the whole tile must fit
     task: str | None = None  # without one, labels that look like measurements are refused
     input_bits: int | None = None  # the chip takes each column as a word
     class_weight: Mapping[Any, float] | str | None = None  # by label, or "balanced"
@@ -32,6 +33,7 @@ class TrainOptions:
         weights = self.class_weight
         rules = {
             "max_area must be above 0": self.max_area is None or 0 < self.max_area < inf,
+            "give max_area or tiles, but not both": not (self.max_area and self.tiles),
             "max_terms must be at least 2": self.max_terms is None or self.max_terms >= 2,
             "holdout must be from 0 to 0.5": 0 <= (self.holdout or 0) <= 0.5,
             "effort must be above 0, and at most 100": 0 < self.effort <= 100,

@@ -40,6 +40,10 @@ def train(
 ) -> Training:
     """Learn a network. The score is on `test`, the file's own test set, or held-out samples."""
     options = options or TrainOptions()
+    if tiles := options.tiles:
+        from modpla.tools.learn.tiles import tile_budget, within_tile  # loads the whole back end
+
+        options = replace(options, max_area=tile_budget(tiles), tiles=None)
     source = "data" if isinstance(data, Dataset) else data
     progress("Reading the data")
     everything, held = (
@@ -71,7 +75,9 @@ def train(
         network, scored_by = fitting.take_in_the_rest(), "before they too were learnt from"
     else:
         network = fitting.learn()
-    if options.max_area:
+    if tiles:
+        network, area = within_tile(fitting, tiles, network)
+    elif options.max_area:
         network, area = fitting.within(options.max_area, network)
     if held:
         tally.add(network, samples, held, fitting.encoding, fitting.importance)
@@ -91,6 +97,7 @@ def train(
         held_out=tally.samples,
         unlabelled=int(np.sum(~everything.is_labelled)),
         estimated_area=fitting.estimated_area,
+        tiles=tiles,
         scored_by=scored_by,
         baselines=tally.baselines(),
         reading=tuple(reading_of(samples, fitting.encoding)),
