@@ -165,11 +165,12 @@ class _Mapper:
             first = self._new_helper(self.library.gates[gates.NAND2.name], (clock, enable), region)
         else:
             first = self._new_helper(inverters[1], (CLOCK,), region)
-        driver = inverters[
-            min(drive for drive in inverters if drive * LATCHES_PER_FINGER >= latches)
-        ]
         # A driver rises slowly and falls quickly, so one more inverter brings the two together.
         second = self._new_helper(inverters[1], (first,), region)
-        high, low = (self._new_helper(driver, (net,), region) for net in (first, second))
-        self.delicate += [first, second, high, low]
+        if not self.circuit.has_races:  # skew does no harm, so wires may be as long as they like
+            high, low = self._complement(first), self._complement(second)
+        else:
+            drive = min(drive for drive in inverters if drive * LATCHES_PER_FINGER >= latches)
+            high, low = (self._new_helper(inverters[drive], (n,), region) for n in (first, second))
+            self.delicate += [first, second, high, low]
         return (high, low) if level or is_gated else (low, high)

@@ -17,7 +17,7 @@ EARLY_GATE, EARLY_SIMPLE = 0.6, 0.9
 # the slowest clock against ngspice.
 LATCH_HOLD, LATCH_HOLD_PER_SLEW = -0.03, 0.15
 GATE_HOLD_PER_SLEW = 0.5  # the same for a gate in the clock's path, which must not glitch
-SLOWEST_CLOCK = 1.5  # ns at a latch, in any corner
+SLOWEST_CLOCK = 3.0  # ns at a latch, in any corner
 
 AFTER = {FALL: Phase.EVALUATE, RISE: Phase.PRECHARGE}  # by the edge at the clock's pin
 

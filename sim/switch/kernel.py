@@ -23,6 +23,8 @@ IS_PMOS, IS_WEAK, GATE, NEAR, FAR = range(5)
 def settle(
     state: Words,
     shorted: Words,
+    moved_at: NDArray[np.int64],
+    solved_at: NDArray[np.int64],
     is_source: NDArray[np.bool_],
     holds_charge: NDArray[np.bool_],
     devices: NDArray[np.int32],
@@ -34,7 +36,9 @@ def settle(
 ) -> int:
     """Solves the stages in order, each loop until it rests. Returns a stage that never does, or -1.
 
-    `shorted` gets, for each stage, the runs in which current may flow from high to low.
+    `shorted` gets, for each stage, the runs in which current may flow from high to low. A stage is
+    skipped unless a net that it reads has moved since it was solved: `moved_at` and `solved_at`
+    count solutions, and are kept from one call to the next.
     """
     words = state.shape[2]
     most_devices = most_nets = 0
@@ -45,12 +49,17 @@ def settle(
     reach = np.empty((most_nets, REACH_PLANES * words), np.uint64)
     charge = np.empty((most_nets, 2 * words), np.uint64)
 
+    now = max(moved_at.max(), solved_at.max() if len(solved_at) else 0)
     for loop in range(len(loop_starts) - 1):
         for sweep in range(MOST_SWEEPS + 1):
             moving = -1
             for stage in range(loop_starts[loop], loop_starts[loop + 1]):
                 own_devices = devices[device_starts[stage] : device_starts[stage + 1]]
                 own_nets = nets[net_starts[stage] : net_starts[stage + 1]]
+                if not _is_stale(own_devices, own_nets, is_source, moved_at, solved_at[stage]):
+                    continue
+                now += 1
+                solved_at[stage] = now
                 _switch(own_devices, state, passes)
                 _drive(own_nets, is_source, state, reach)
                 _spread(own_devices, own_nets, is_source, passes, reach)
@@ -59,11 +68,26 @@ def settle(
                 _find_shorts(own_devices, passes, reach, shorted[stage])
                 if _resolve(own_nets, is_source, holds_charge, reach, charge, state):
                     moving = stage
+                    for net in own_nets:
+                        if not is_source[net]:
+                            moved_at[net] = now
             if moving < 0 or not feeds_back[loop]:
                 break
             if sweep == MOST_SWEEPS:
                 return moving
     return -1
+
+
+@compiled
+def _is_stale(
+    devices: NDArray, nets: NDArray, is_source: NDArray, moved_at: NDArray, solved_at: int
+) -> bool:
+    latest = 0
+    for device in range(len(devices)):
+        latest = max(latest, moved_at[devices[device, GATE]])
+    for net in nets:
+        latest = max(latest, moved_at[net] * is_source[net])
+    return latest >= solved_at
 
 
 @compiled

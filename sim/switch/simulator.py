@@ -68,6 +68,8 @@ class Simulator:
         self._state[:, [LOW, HIGH]] = ~np.uint64(0)
         self._state[:, DRIVEN] = 0
         self._is_source[:] = False
+        self._moved_at = np.zeros(len(self._state), np.int64)
+        self._solved_at = np.zeros(len(self._shorted), np.int64)
         self._drive({POWER: 1, GROUND: 0})
 
     def step(self, levels: Mapping[str, ArrayLike]) -> None:
@@ -81,7 +83,13 @@ class Simulator:
         for _ in range(len(self._latched) + 1):
             before = self._state[self._latched]
             restless = settle(
-                self._state, self._shorted, self._is_source, self._holds_charge, *self._tables
+                self._state,
+                self._shorted,
+                self._moved_at,
+                self._solved_at,
+                self._is_source,
+                self._holds_charge,
+                *self._tables,
             )
             if restless >= 0:
                 raise SwitchError(f"the stage of {self._describe_stage(restless)} oscillates")
@@ -143,6 +151,7 @@ class Simulator:
             self._state[nets, plane] = packed.view(np.uint64)
         self._state[nets, DRIVEN] = ~np.uint64(0)
         self._is_source[nets] = True
+        self._moved_at[nets] = self._solved_at.max(initial=0)
 
     def _net(self, port: str) -> int:
         if port not in self.extracted.ports:
