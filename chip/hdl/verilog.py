@@ -32,8 +32,10 @@ def to_verilog(block: Any, name: str, /, **arguments: Any) -> str:
 
 
 def spare_module_name(body: str, name: str) -> str:
-    """Renames any wire that would hide its module."""
-    return re.sub(rf"(?<![\w'$]){re.escape(name)}\b", f"{name}_", body)
+    """Renames any wire that would hide its module. Directives stay as they are."""
+    wire = re.compile(rf"(?<![\w'$]){re.escape(name)}\b")
+    lines = body.splitlines(keepends=True)
+    return "".join(line if line.startswith("`") else wire.sub(f"{name}_", line) for line in lines)
 
 
 def with_power_pins(module: str) -> str:

@@ -92,7 +92,7 @@ def test_the_verilog_is_the_same_every_time(circuit, verilog, tmp_path):
 @pytest.mark.needs("verilator", "yosys")
 @pytest.mark.parametrize(
     ("shape", "name"),
-    list(zip(ODD_SHAPES, ["n2", "stale", "lambda", "a$b__c", "chip"], strict=True)),
+    list(zip(ODD_SHAPES, ["n2", "stale", "lambda", "a$b__c", "elsif"], strict=True)),
 )
 def test_odd_networks_give_clean_and_right_verilog(shape, name, tmp_path):
     network, path = replace(shaped_network(shape, 1), name=name), tmp_path / f"{name}.v"
