@@ -19,7 +19,7 @@ CHARACTERS_ACROSS = 170
 MOST_SUMS, MOST_STRETCHES, MOST_MAP_ROWS = 10, 2000, 100
 CLOSE_UP = 160  # ns of a stream of samples that get a panel of their own
 TIME_LABEL = "time (ns), in a model without gate delays"
-SUM = re.compile(r"sum\d+")
+SUM = re.compile(r"sum(s_)?(\d+)")  # the reference's, or one output's part of the pins `sums`
 # Buses that are separate lines rather than one number.
 BIT_MAPS = ("x", "terms", "hidden", "column_enable", "row_enable", "weight_lines", "data", "sums")
 
@@ -93,7 +93,9 @@ def _is_map(trace: Trace) -> bool:
 
 def _label(trace: Trace) -> str:
     bits = f" [{trace.width - 1}:0]" if trace.width > 1 else ""
-    return trace.name + (" (reference)" if SUM.fullmatch(trace.name) else bits)
+    if total := SUM.fullmatch(trace.name):
+        return f"sum{total[2]}" + " (reference)" * (not total[1])
+    return trace.name + bits * (trace.name != "row")
 
 
 Stretch = tuple[float, float, int | None]

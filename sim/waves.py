@@ -13,7 +13,7 @@ from vcd import VCDWriter
 from modpla.chip import reference
 from modpla.chip.circuit import CLOCK
 from modpla.chip.execution import from_lanes, to_lanes
-from modpla.chip.hdl.image import make_image, read_sums
+from modpla.chip.hdl.image import make_image, split_sums
 from modpla.chip.hdl.kernel import fresh_kernel, run
 from modpla.chip.hdl.pins import Sample
 from modpla.chip.network import Network
@@ -40,12 +40,13 @@ def write_waves(
     shown = _most_telling(expected, ys[1] != expected)
     sums = reference.sums(network, vectors[shown]).tolist()
     sum_widths = {f"sum{j}": output.width for j, output in enumerate(network.outputs)}
-    widths = {"x": len(network.inputs), "terms": max(1, len(moments[1].misses)), **sum_widths}
+    widths = {"row": max(shown).bit_length() + 1, "x": len(network.inputs)}
+    widths |= {"terms": max(1, len(moments[1].misses)), **sum_widths}
     with _recording(path, network, widths) as record:
         for k, x, totals in zip(shown, to_lanes(vectors[shown].T), sums, strict=True):
             for clk, moment, y in zip((1, 0), moments, ys, strict=True):
                 terms = from_lanes([~misses >> k for misses in moment.misses], 1)
-                frame = {CLOCK: clk, "x": x, "terms": int(terms[0]), "y": int(y[k])}
+                frame = {CLOCK: clk, "row": k + 1, "x": x, "terms": int(terms[0]), "y": int(y[k])}
                 if not clk:
                     frame |= dict(zip(sum_widths, totals, strict=True), expected=int(expected[k]))
                 record(frame)
@@ -89,6 +90,7 @@ def write_variant_waves(network: Network, vectors: Vectors, variant: str, path: 
     steps, ends = program(chip, image, to_lanes(vectors.T))
     expected = dict(zip(ends, reference.evaluate(network, vectors).tolist(), strict=True))
     loading_steps = len(chip.loading(image))
+    sum_widths = {f"sums_{j}": output.width for j, output in enumerate(network.outputs)}
     samples: list[Sample] = []
 
     def watch() -> None:
@@ -97,7 +99,9 @@ def write_variant_waves(network: Network, vectors: Vectors, variant: str, path: 
         frame["loading"] = step < loading_steps
         ready = frame[chip.pins.ready] if chip.pins.ready else True
         if step in expected and ready and not frame[CLOCK]:
-            frame |= {"y": int(read_sums(network, [frame["sums"]])[0]), "expected": expected[step]}
+            totals = split_sums(network, [frame["sums"]])
+            frame |= dict(zip(sum_widths, totals[0].tolist(), strict=True))
+            frame |= {"y": int(reference.read_out(network, totals)[0]), "expected": expected[step]}
         record(frame)
 
     with fresh_kernel():
@@ -107,7 +111,7 @@ def write_variant_waves(network: Network, vectors: Vectors, variant: str, path: 
         watched["hidden"] = inner_signals(logic)["hidden"]
         watched |= {name: signals[name] for name in chip.pins.outputs}
         widths = {"loading": 1} | {name: len(signal) for name, signal in watched.items()}
-        with _recording(path, network, widths) as record:
+        with _recording(path, network, widths | sum_widths) as record:
             run(logic, clock_steps(chip.pins, signals, steps, samples, watch))
 
 

@@ -111,7 +111,7 @@ def _draw_pictures(evidence: Evidence) -> bytes:
     from modpla.tools.pictures import layout_png, plot_layout
 
     folder = evidence.files.path
-    plot_layout(evidence.artwork, folder / names.LAYOUT_PICTURE)
+    plot_layout(evidence.artwork, folder / names.LAYOUT_PICTURE, blocks=evidence.files.blocks)
     network, waves = evidence.network, folder / names.WAVES
     if network.scan:
         write_stream_waves(network, evidence.bench.steps, evidence.trace, waves)

@@ -91,10 +91,15 @@ def make_image(network: Network, size: ArraySize | None = None) -> Image:
 
 def read_sums(network: Network, words: list[int]) -> NDArray[Any]:
     """`y` for each value of a chip's `sums` pins."""
+    return read_out(network, split_sums(network, words))
+
+
+def split_sums(network: Network, words: list[int]) -> NDArray[np.int64]:
+    """Each output's sum, for each value of those pins."""
     totals = np.empty((len(words), len(network.outputs)), np.int64)
     place = 0
     for j, output in enumerate(network.outputs):
         width = group_width(output)
         totals[:, j] = [(word >> place) % (1 << width) % output.modulus for word in words]
         place += width
-    return read_out(network, totals)
+    return totals

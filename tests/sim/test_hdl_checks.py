@@ -221,7 +221,7 @@ def test_waves_mark_mismatches_and_only_those(circuit, faulty, vectors, tmp_path
     for chip, is_wrong in (circuit, False), (faulty, True):
         write_waves(NETWORK, vectors, trace(chip, macro_bench(NETWORK, vectors).steps), vcd)
         signals = {variable.name: variable for variable in Waveform(str(vcd)).all_vars()}
-        assert list(signals) == ["clk", "x", "terms", "sum0", "sum1", "y", "expected", "mismatch"]
+        assert " ".join(signals) == "clk row x terms sum0 sum1 y expected mismatch"
         assert any(value for _, value in signals["mismatch"].tv) == is_wrong
         plot_waves(vcd, picture)
         assert ("marked in red" in picture.read_text()) == is_wrong

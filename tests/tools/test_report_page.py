@@ -65,7 +65,17 @@ def test_names_stay_text(page):
 
 
 @BROWSER
+def test_each_term_is_a_rule(page, built):
+    network = built.files.network
+    assert page.find_element("id", "dots").get_property("naturalWidth") > 0
+    for term, (_, condition, _) in zip(network.terms, rows(page, "rules"), strict=True):
+        wanted = [name.replace("~", "not ") for name in network.literal_names(term)]
+        assert condition == (" and ".join(wanted) or "always")
+
+
+@BROWSER
 def test_the_layout_zooms_pans_and_fits(page):
+    page.find_element("id", "zoom-fit").click()
     whole, layout = view(page), page.find_element("id", "layout")
     page.find_element("id", "zoom-in").click()
     assert view(page)[2] == pytest.approx(whole[2] / 2)

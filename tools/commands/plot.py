@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -16,13 +17,17 @@ import click
     help="Draw only this part of the layout, in microns.",
 )
 @click.option("--waves", is_flag=True, help="Draw the waveforms instead of the layout.")
-def command(
-    source: Path, output: Path, zoom: tuple[float, float, float, float] | None, waves: bool
-) -> None:
-    """Draw a layout, a zoom of it, or waveforms.
+@click.option("--dots", is_flag=True, help="Draw the network's dot diagram instead of the layout.")
+@click.option(
+    "--vector",
+    metavar="BITS",
+    help="In a dot diagram or an array, mark what this input does. Input 0 comes first.",
+)
+def command(source: Path, output: Path, **options: Any) -> None:
+    """Draw a network, a layout, a zoom of it, or waveforms.
 
-    SOURCE is the folder of a build or a tile, a GDS file or a VCD file.
+    SOURCE is a network file, the folder of a build or a tile, a GDS file or a VCD file.
     """
     from modpla.tools.pictures import plot
 
-    plot(source, output, zoom, waves)
+    plot(source, output, **options)

@@ -72,7 +72,9 @@ def draw_layers(
             for ring in _rings(polygon)
         ]
         outline = Outline.make_compound_path(*outlines)
-        axes.add_artist(PathPatch(outline, fc=(colour, opacity), ec=colour, lw=0.5))
+        axes.add_artist(
+            PathPatch(outline, fc=(colour, opacity), ec=(colour, min(1, 1.5 * opacity)), lw=0.5)
+        )
 
 
 def legend_entries(styles: Mapping[Layer, Style]) -> list[Patch]:

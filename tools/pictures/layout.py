@@ -12,12 +12,15 @@ from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 from modpla.chip.circuit import Region
 from modpla.chip.errors import InputError
 from modpla.chip.gates import ADDER
+from modpla.layout.array.blocks import Blocks
 from modpla.layout.geometry import Box
 from modpla.layout.verify.artwork import Artwork, read_artwork
 from modpla.layout.verify.extract import extract
 from modpla.layout.verify.landmarks import Landmark, crosspoints, landmarks
 from modpla.layout.verify.shapes import box_of
 from modpla.sim.figures import save_figure
+from modpla.tools.pictures.array import array_figure
+from modpla.tools.pictures.labels import Inference
 from modpla.tools.pictures.layers import (
     draw_layers,
     layer_styles,
@@ -45,17 +48,24 @@ def plot_layout(
     gds: Path | str | Artwork,
     path: Path | str,
     window: Window | None = None,
+    blocks: Blocks | None = None,
+    inference: Inference | None = None,
 ) -> None:
     """Draws the layers, the regions and two close-ups, or else only the layers within `window`.
 
     `window` is (left, bottom, right, top) in microns. The suffix of `path` picks the format.
+    With the `blocks` of an array, the picture names its lines instead.
     """
     artwork = read_artwork(gds)
-    figure = _overview(artwork) if window is None else _zoom(artwork, window)
+    box = box_of(artwork.top) if window is None else _clipped(artwork, window)
+    if blocks:
+        figure = array_figure(artwork, blocks, box, inference, DPI)
+    else:
+        figure = _overview(artwork) if window is None else _zoom(artwork, box)
     save_figure(figure, path, DPI)
 
 
-def _zoom(artwork: Artwork, microns: Window) -> Figure:
+def _clipped(artwork: Artwork, microns: Window) -> Box:
     whole = box_of(artwork.top)
     corners = np.rint(np.multiply(microns, 1000)).reshape(2, 2).clip(whole[:2], whole[2:])
     if not (corners[0] < corners[1]).all():
@@ -63,7 +73,10 @@ def _zoom(artwork: Artwork, microns: Window) -> Figure:
             f"the window {microns} holds nothing: give left, bottom, right and top in µm, "
             f"within {tuple(side / 1000 for side in whole)}"
         )
-    window = Box(*corners.astype(int).ravel().tolist())
+    return Box(*corners.astype(int).ravel().tolist())
+
+
+def _zoom(artwork: Artwork, window: Box) -> Figure:
     figure = Figure((12, 11 * _aspect(window) + 1.5), DPI, layout="constrained")
     axes, styles = figure.subplots(), layer_styles(artwork.layers)
     draw_layers(axes, artwork, window, styles, 12 * DPI)

@@ -3,6 +3,7 @@ const layout = document.getElementById("layout");
 const view = layout.viewBox.baseVal;
 const whole = { x: 0, y: 0, width: view.width, height: view.height };
 const NARROWEST_UM = 2;
+const FIRST_UM = 60;  // a wider view shows no single wire
 let grabbed = null;
 
 function pointOf(event) {
@@ -44,3 +45,6 @@ layout.onpointermove = (event) => {
 document.getElementById("zoom-in").onclick = () => zoom(2);
 document.getElementById("zoom-out").onclick = () => zoom(0.5);
 document.getElementById("zoom-fit").onclick = () => Object.assign(view, whole);
+
+// The picture has only so many pixels, so a large macro opens on a third of its width.
+zoom(Math.min(Math.max(whole.width / FIRST_UM, 1), 3));
