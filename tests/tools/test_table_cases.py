@@ -159,6 +159,14 @@ def test_a_row_index_is_no_feature(tmp_path, text, ignored):
     assert list(read_dataset(path)[0].columns.ignored) == ignored
 
 
+def test_years_may_name_columns_and_dates_are_categories(tmp_path):
+    years = {"2019": SIZES, "2020": SIZES * 2, "2021": SIZES * 3}
+    days = pd.date_range("2020", periods=60).strftime("%d.%m.%Y")
+    (path := tmp_path / "t.csv").write_text(table(**years, day=days, kind=KINDS))
+    samples = read_dataset(path)[0]
+    assert (list(samples.features), samples.columns.categorical) == ([*years, "day"], [3])
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [

@@ -15,7 +15,7 @@ from modpla.tools.data.header import LABEL_NAMES
 
 FEW_NUMBERS = 5  # so few beside words, as in 2, 3, 4, more, are names of categories
 _INDEX_NAME = re.compile(r"(unnamed:?_\d+|(.*_)?(index|idx|id)|row(_?names?|_?number)?|level_0|#)")
-_WITH_UNIT = re.compile(r"[<>~]? ?[-+]?\d[\d.,]* ?[^\d\s]{0,6}[23]?")
+_WITH_UNIT = re.compile(r"[<>~] ?[-+]?\d[\d.,]*|[-+]?\d[\d.,]* ?[^\d\s.,-]{1,6}[23]?")
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,7 @@ def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
 
 def _separator(text: str) -> str:
     """The one that cuts most lines into equally many cells. A space is the last resort."""
-    top = re.sub('"[^"]*"', "", "".join(islice(io.StringIO(text[: 1 << 20], None), TOP)))
+    top = re.sub('"[^"]*"', "0", "".join(islice(io.StringIO(text[: 1 << 20], None), TOP)))
     lines = [" ".join(re.findall("[^ ]+", line)) for line in re.findall(r"(?m)^[^#\n].*", top)]
     fits = {
         mark: max(Counter(line.count(mark) for line in lines if mark in line).values(), default=0)

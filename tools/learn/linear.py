@@ -145,7 +145,7 @@ def _logistic(
 
 
 def _rounded(problem: Problem, fit: _Fit, price: float) -> Model:
-    free, largest = fit.weights.shape[1], abs(fit.weights[:-1]).max() or 1
+    free, largest = fit.weights.shape[1], max(1e-3, abs(fit.weights[:-1]).max())
     prices = price * np.repeat([len(ramp.inputs) for ramp in fit.ramps], free)
     _, unit, weights = min(
         (_fixed(fit, largest / size, prices) for size in LARGEST), key=lambda result: result[0]

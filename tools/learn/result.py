@@ -7,6 +7,7 @@ import pandas as pd
 
 from modpla.chip.network import Network
 from modpla.tools.data.dataset import Dataset
+from modpla.tools.data.decimals import is_number
 from modpla.tools.data.encoding import Encoding
 from modpla.tools.data.labels import PERHAPS_CLASSES
 from modpla.tools.learn.model import describe
@@ -107,7 +108,8 @@ def reading_of(samples: Dataset, encoding: Encoding | None) -> Iterator[str]:
             reason = columns.ignored.get(position, "never varies, or never recurs")
             groups["Not used"].append(f"{title(position)} ({reason})")
         elif position in columns.categorical:
-            groups["Categories"].append(title(position))
+            has_numbers = any(map(is_number, encoding.categories[position]))
+            groups["Categories"].append(title(position) + " (its numbers too)" * has_numbers)
         else:
             groups["Numbers"].append(title(position))
     for heading, names in groups.items():
