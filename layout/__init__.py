@@ -1,1 +1,1 @@
-"""From a circuit to SKY130 polygons, and from polygons back to transistors."""
+"""From a circuit to polygons, and from polygons back to transistors."""

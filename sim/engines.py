@@ -19,6 +19,7 @@ from modpla.chip.vector_file import Vectors, as_vectors
 from modpla.sim.choices import ENGINES, VARIANTS, check_choice
 
 if TYPE_CHECKING:
+    from modpla.layout.process import Process
     from modpla.layout.verify.transistors import Extracted
 
 
@@ -31,17 +32,20 @@ def simulate(
     style: str = "compact",
     size: tuple[int, int, int] | None = None,
     complements: bool = False,
+    process: str | None = None,
 ) -> NDArray[Any]:
     """`y` for each vector: uint64, or Python integers when `y` is wider than 64 bits.
 
     The engine is `reference` by default, or `myhdl` for a variant other than `mask`. The
-    last three choose the layout that the engines `layout` and `spice` read, as in `build`.
+    last four choose the layout that the engines `layout` and `spice` read, as in `build`.
     """
     engine = engine or ("reference" if variant == "mask" else "myhdl")
     check_choice("engine", engine, ENGINES)
     check_choice("variant", variant, VARIANTS)
     if variant != "mask" and engine in ("layout", "spice"):
         raise InputError(f"only the mask variant has a layout: run {variant} in myhdl or icarus")
+    if process is not None:
+        _process(process)  # a wrong name is refused by every engine
     design = Design(style, "mask", size, complements)
     vectors = as_vectors(vectors, network.vector_width)
     if engine == "reference" or not len(vectors):
@@ -54,12 +58,12 @@ def simulate(
     if network.scan:
         from modpla.sim.scanning import scan_frames
 
-        return scan_frames(network, network.scan, vectors, _player(network, engine))
+        return scan_frames(network, network.scan, vectors, _player(network, engine, process))
     if engine in ("myhdl", "icarus"):
         return (_myhdl if engine == "myhdl" else _icarus)(network, vectors)
     network = design.fitted(network)
     vectors = np.pad(vectors, ((0, 0), (0, network.vector_width - vectors.shape[1])))
-    return (_layout if engine == "layout" else _spice)(network, design, vectors)
+    return (_layout if engine == "layout" else _spice)(network, design, process, vectors)
 
 
 # Each engine imports what it needs, so that the reference starts quickly.
@@ -83,40 +87,42 @@ def _icarus(network: Network, vectors: Vectors) -> NDArray[Any]:
         return simulate_verilog(circuit, verilog, vectors)
 
 
-def _layout(network: Network, design: Design, vectors: Vectors) -> NDArray[Any]:
+def _layout(
+    network: Network, design: Design, process: str | None, vectors: Vectors
+) -> NDArray[Any]:
     from modpla.sim.switch import simulate_transistors
 
-    return simulate_transistors(_extracted(network, design), vectors)
+    return simulate_transistors(_extracted(network, process, design), vectors)
 
 
-def _spice(network: Network, design: Design, vectors: Vectors) -> NDArray[Any]:
+def _spice(network: Network, design: Design, process: str | None, vectors: Vectors) -> NDArray[Any]:
     from modpla.sim.spice.engine import simulate_spice
 
-    _find_ngspice()
-    return simulate_spice(_extracted(network, design), vectors)
+    _find_ngspice(process)
+    return simulate_spice(_extracted(network, process, design), vectors)
 
 
-def _find_ngspice() -> None:
+def _find_ngspice(process: str | None) -> None:
     """Comes before the work of laying out."""
     from modpla.sim.spice.models import find_models
 
     find_program("ngspice")
-    find_models()
+    find_models(_process(process))
 
 
-def _player(network: Network, engine: str) -> Player:
+def _player(network: Network, engine: str, process: str | None) -> Player:
     """What plays steps on the network's macro."""
     from modpla.chip.synthesis import synthesise
 
     if engine == "spice":
         from modpla.sim.spice.engine import spice_player
 
-        _find_ngspice()
-        return spice_player(_extracted(network))
+        _find_ngspice(process)
+        return spice_player(_extracted(network, process))
     if engine == "layout":
         from modpla.sim.switch import play_on_switches
 
-        return partial(play_on_switches, _extracted(network), has_races=True)
+        return partial(play_on_switches, _extracted(network, process), has_races=True)
     circuit = synthesise(network)
 
     def in_myhdl(steps: Sequence[Step]) -> list[Levels]:
@@ -135,7 +141,13 @@ def _player(network: Network, engine: str) -> Player:
     return in_myhdl if engine == "myhdl" else in_icarus
 
 
-def _extracted(network: Network, design: Design = COMPACT) -> "Extracted":
+def _process(name: str | None) -> "Process":
+    from modpla.layout.process.catalogue import find_process
+
+    return find_process(name)
+
+
+def _extracted(network: Network, process: str | None, design: Design = COMPACT) -> "Extracted":
     """The transistors of the macro, as read back from its GDS file."""
     from modpla.layout.styles import lay_out_design
     from modpla.layout.verify.extract import extract
@@ -143,5 +155,5 @@ def _extracted(network: Network, design: Design = COMPACT) -> "Extracted":
 
     with tempfile.TemporaryDirectory(prefix="modpla-") as folder:
         gds = Path(folder, "chip.gds")
-        write_gds(lay_out_design(network, design), gds)
+        write_gds(lay_out_design(network, design, process=_process(process)), gds)
         return extract(gds)

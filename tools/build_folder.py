@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING
 
 from modpla.chip.design import COMPACT, Design
 from modpla.chip.errors import InputError
+from modpla.chip.fields import inside
 from modpla.chip.network import Network
 from modpla.chip.network_file import load_network
 from modpla.layout.process import Process
-from modpla.layout.process.catalogue import DEFAULT_PROCESS
+from modpla.layout.process.catalogue import DEFAULT_PROCESS, find_process
 from modpla.tools.output import remove_written, sha256
 
 if TYPE_CHECKING:
@@ -49,7 +50,9 @@ class BuildFolder:
         if not (folder / NETWORK).exists():
             raise InputError(f"{path}: not a folder that `modpla build` wrote: it has no {NETWORK}")
         design = read_design(folder)
-        return cls(folder, design.fitted(load_network(folder / NETWORK)), design=design)
+        return cls(
+            folder, design.fitted(load_network(folder / NETWORK)), read_process(folder), design
+        )
 
     def specification(self) -> "Specification":
         from modpla.sim.specification import MacroSpecification
@@ -100,6 +103,15 @@ def read_design(folder: Path) -> Design:
     with suppress(OSError, ValueError, KeyError, TypeError):
         return Design.from_options(json.loads((folder / REPORT).read_bytes())["options"])
     return COMPACT
+
+
+def read_process(folder: Path) -> Process:
+    """From the report, like the design. One that names none is of the default process."""
+    name = None
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        name = json.loads((folder / REPORT).read_bytes())["process"]
+    with inside(folder / REPORT):
+        return find_process(name)
 
 
 def remove_stale_signoff(folder: Path, gds: Path) -> None:

@@ -99,7 +99,7 @@ def characterise_strip(process: Process, shape: Shape) -> dict[str, Any]:
 
 def characterise_transistors(process: Process) -> dict[str, Any]:
     """Capacitance from the charge that an inverter's pins take, and the resistances."""
-    _, _, width, length = process.devices
+    width, length = process.devices.gate_width, process.devices.gate_length
     inverter = [
         Transistor(is_pmos, OUTPUT, "a", supply, width, length)
         for is_pmos, supply in ((False, GROUND), (True, POWER))

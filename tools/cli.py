@@ -49,7 +49,7 @@ def _stop(message: str, status: int) -> NoReturn:
 @click.group("modpla", cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="modpla")
 def cli() -> None:
-    """Compile modulo perceptrons to checked SKY130 layouts.
+    """Compile modulo perceptrons to checked SKY130 and GF180MCU layouts.
 
     Exit status: 0 done, 1 a check failed, 2 bad input, bad usage or a missing program.
     """

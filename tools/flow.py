@@ -12,6 +12,8 @@ from modpla.chip.network import Network
 from modpla.chip.network_file import save_network
 from modpla.chip.theory.mask_file import load_as_network
 from modpla.layout.compact import LayoutOptions
+from modpla.layout.process import Process
+from modpla.layout.process.catalogue import find_process
 from modpla.layout.styles import lay_out_design
 from modpla.layout.views import write_views
 from modpla.layout.views.gds import write_gds
@@ -38,6 +40,7 @@ def build(
     effort: int = 1,
     width: float | None = None,
     height: float | None = None,
+    process: str | None = None,
     progress: Progress = silent,
 ) -> Build:
     """Compile a network, or its file, to a macro in `folder`. `width` and `height` are in microns.
@@ -51,7 +54,7 @@ def build(
         network = load_as_network(network)
     options = LayoutOptions(effort, width, height)
     design = Design(style, "mask", size, complements)
-    with _staged_build(network, design, Path(folder)) as files:
+    with _staged_build(network, design, find_process(process), Path(folder)) as files:
         progress("optimising the circuit")
         macro = lay_out_design(files.network, design, options, progress, files.process)
         progress("writing the design")
@@ -87,9 +90,11 @@ def check(folder: str | Path, progress: Progress = silent) -> Build:
 
 
 @contextmanager
-def _staged_build(network: Network, design: Design, folder: Path) -> Iterator[BuildFolder]:
+def _staged_build(
+    network: Network, design: Design, process: Process, folder: Path
+) -> Iterator[BuildFolder]:
     with staged_folder(folder, "build") as stage:
-        files = BuildFolder(stage, design.fitted(network), design=design)
+        files = BuildFolder(stage, design.fitted(network), process, design)
         # Publishing would refuse these too, but only after all the work.
         refuse_foreign_files(folder, "build", (files.gds.name, files.verilog.name))
         save_network(network, stage / names.NETWORK)

@@ -33,6 +33,7 @@ class Frame:
     pad: Size
 
     well: Band  # it merges with that of the upside-down row above
+    well_past_cell: int  # how far a leaf cell's own piece of it goes on, to be clean by itself
     implants: tuple[Band, ...]
     rails: tuple[Band, ...]  # about a row's edge; the last carries the current
     rail_cuts: tuple[Layer, ...]  # that join them
@@ -42,9 +43,19 @@ class Frame:
     tap_columns: int  # the most from one tap to the next
     diode: tuple[Shape, ...]  # an antenna diode to the substrate, about a point on the first track
     diode_columns: int
+    well_takes_diodes: bool  # whether the same shapes on the last track are a diode too
 
     def upside_down(self, box: Box) -> Box:
         return Box(box.left, self.height - box.top, box.right, self.height - box.bottom)
+
+    @property
+    def column_area(self) -> int:
+        return self.pitch * self.height
+
+    @property
+    def overhang(self) -> int:
+        """How far a rail, the pad of a via on it, or a tap reaches past its row."""
+        return max(self.pad.height // 2, self.rails[-1].top, *(-box.bottom for _, box in self.tap))
 
     def rail(self, left: int, right: int, y: int) -> list[Shape]:
         xs = range(left + self.pitch // 2, right, self.rail_cut_columns * self.pitch)
@@ -56,4 +67,5 @@ class Frame:
 
     def doping(self, left: int, right: int) -> list[Shape]:
         """The implants and the well of a stretch of cells."""
-        return [band.drawn(left, right) for band in (*self.implants, self.well)]
+        well = self.well._replace(overhang=self.well_past_cell)
+        return [band.drawn(left, right) for band in (*self.implants, well)]

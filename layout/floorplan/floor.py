@@ -10,13 +10,14 @@ from modpla.layout.cells import GROUND, POWER
 from modpla.layout.cells.frame import Frame
 from modpla.layout.geometry import Box
 from modpla.layout.process import Process
+from modpla.layout.process.stack import RoutingLayer, Tracks
 
 SEGMENTS_FED = 4  # the most that a rail runs from its strap
 
 
 def tight_margins(frame: Frame) -> Box:
     """Just enough for the wells' ends and the outer rails."""
-    sideways, upright = frame.well.overhang, frame.pad.height // 2
+    sideways, upright = frame.well.overhang, frame.overhang
     return Box(sideways, upright, sideways, upright)
 
 
@@ -95,6 +96,25 @@ class Floor:
     def rails(self) -> dict[int, str]:
         """The supply at each rail's height."""
         return {y: supply for row in range(self.rows) for supply, y in self.row_edges(row).items()}
+
+    def tracks(self, routing: RoutingLayer) -> np.ndarray:
+        """The heights of a horizontal layer's tracks, or the xs of a vertical one's."""
+        if routing.tracks is Tracks.CHANNELS:
+            return np.array(self.channel_tracks, int)
+        places = self.heights if routing.is_horizontal else self.x_tracks
+        is_even = routing.tracks is Tracks.EVEN
+        return routing.even_tracks(places[0], places[-1]) if is_even else places
+
+    @cached_property
+    def heights(self) -> np.ndarray:
+        """Of the rails, and of the tracks in rows and in channels."""
+        in_rows = np.add.outer(self.row_bottoms, self.frame.tracks).ravel().tolist()
+        return np.sort([*in_rows, *self.channel_tracks, *self.rails])
+
+    @cached_property
+    def x_tracks(self) -> np.ndarray:
+        """The edges of the columns."""
+        return self.x(0) + self.frame.pitch * np.arange(self.columns + 1)
 
     @cached_property
     def taps(self) -> list[int]:

@@ -37,10 +37,11 @@ class TrackSupply(NamedTuple):
     @cache
     def of(process: Process) -> "TrackSupply":
         frame, column, row, channel = process.frame, 0.0, 0.0, 0.0
-        for routing in process.stack.layers:
+        for level, routing in enumerate(process.stack.layers):
             is_even = routing.tracks is Tracks.EVEN
             if routing.is_horizontal:
-                row += frame.height / routing.pitch if is_even else 0
+                if level > process.stack.pin_level:
+                    row += frame.height / routing.pitch if is_even else len(frame.tracks) + 1
                 channel += frame.track_pitch / routing.pitch if is_even else 1
             else:
                 column += frame.pitch / routing.pitch if is_even else 1

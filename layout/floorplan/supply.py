@@ -48,7 +48,7 @@ def power_grid(floor: Floor, fixed_pins: Iterable[Pin]) -> PowerGrid:
     stack, grid = floor.process.stack, PowerGrid([], [])
     above = [pin.box.bottom for pin in fixed_pins if pin.box.bottom > floor.margins.bottom]
     top = min(above) - PIN_APPROACH if above else floor.height
-    overhang = floor.frame.pad.height // 2
+    overhang = floor.frame.overhang
     for column, supply in floor.straps.items():
         x, half = floor.x(column) + floor.frame.pitch // 2, stack.stripe_width // 2
         middle = min(max(x, half), floor.width - half)
@@ -85,7 +85,8 @@ def _feeds(floor: Floor, strap: Box, stripe: Box) -> Iterator[Shape]:
     stack = floor.process.stack
     between = stack[stack.side_level]
     lower, upper = stack.vias[stack.column_level :]
-    tracks = between.even_tracks(min(floor.rails), min(max(floor.rails), stripe.top)).tolist()
+    half, highest = between.width // 2, min(max(floor.rails), stripe.top)
+    tracks = [y for y in floor.tracks(between).tolist() if min(floor.rails) < y <= highest - half]
     down, up = via_row(lower, strap), via_row(upper, stripe)
     landing = min(strap.left, stripe.left), max(strap.right, stripe.right)
     feeds = max(1, round(len(tracks) * between.pitch / FEED_SPACING))
@@ -93,7 +94,6 @@ def _feeds(floor: Floor, strap: Box, stripe: Box) -> Iterator[Shape]:
         first = (2 * feed + 1) * len(tracks) // (2 * feeds)
         count = ceil(LEAST_VIAS / min(len(down), len(up)))
         for y in tracks[max(first + 1 - count, 0) : first + 1]:
-            half = between.width // 2
             yield between.layer, Box(landing[0], y - half, landing[1], y + half)
             yield from (cut(lower.cut, x, y) for x in down)
             yield from (cut(upper.cut, x, y) for x in up)

@@ -19,6 +19,8 @@ class Devices(NamedTuple):
     pmos_model: str
     gate_width: int  # of the smallest transistor
     gate_length: int
+    drain_length: int  # between half the gap of two gates and the whole of an end
+    micron_suffix: str  # of a size in SPICE: none if the models scale it themselves
 
     def model(self, is_pmos: bool) -> str:
         return self.pmos_model if is_pmos else self.nmos_model
@@ -46,12 +48,14 @@ class Pdk(NamedTuple):
 
     family: str  # as `ciel` names it
     magic: str
-    klayout: str
-    klayout_switches: Mapping[str, str]
+    klayout: tuple[tuple[str, ...], ...]  # each deck, as the files that it is joined from
+    klayout_switches: Mapping[str, str]  # with a place for the name of the `top` cell
     netgen: str
     models: str
     model_file: str  # with a place for the `device` and the `corner`
-    model_package: tuple[str, str]  # a Python package that holds the models too, and where
+    # If the file has a `.lib` section for each corner, its name, with a place for the `device`.
+    model_sections: Mapping[str, str]
+    model_package: tuple[str, str] | None  # a Python package that holds the models too, and where
 
 
 class TileTemplate(NamedTuple):
@@ -62,11 +66,14 @@ class TileTemplate(NamedTuple):
     pin_size: Size
     first_pin_x: int
     pin_pitch: int
+    shuttles: str  # a regular expression for their tags
+    newest_shuttle: str
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Process:
     name: str  # as the open PDK has it
+    title: str  # as people know it
     layers: Layers
     rules: Rules
     devices: Devices

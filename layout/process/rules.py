@@ -12,7 +12,7 @@ from modpla.layout.geometry import Layer
 class Layers:
     nwell: Layer
     diff: Layer
-    tap: Layer
+    tap: Layer  # if its numbers are those of `diff`, then wells and implants tell them apart
     n_implant: Layer
     p_implant: Layer
     poly: Layer
@@ -41,6 +41,8 @@ class Material(StrEnum):
     P_TAP = "p-tap"
     ACTIVE = "diffusion"  # taps too
     GATE = "gate"
+    N_GATE = "n-gate"
+    P_GATE = "p-gate"
     POLY_CONTACT = "poly {contact}"
     ACTIVE_CONTACT = "diffusion {contact}"
     TAP_CONTACT = "tap {contact}"
@@ -86,6 +88,7 @@ class Antenna(NamedTuple):
     # What diffusion on the net adds to the ratio: at once, and for each square micron of it.
     relief: float = 0
     relief_by_area: float = 0
+    gate_by_area: float = 0  # or else, the gate area that a unit of diffusion counts as
 
     def limit(self, diffusion: Any) -> Any:
         """With this many square microns of diffusion on the net."""
@@ -109,6 +112,6 @@ class Rules:
     implant_past_diff: int
     tap_reach: int
     tap_area: int
-    butting: Butting
+    butting: Butting | None  # None if a tap may not touch diffusion
     least_diffusion: float  # µm², of any diode or drain that relieves an antenna
     antennas: Mapping[Layer, Antenna]

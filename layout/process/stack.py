@@ -13,7 +13,7 @@ class Tracks(Enum):
     """Where a layer's tracks lie."""
 
     CHANNELS = auto()  # only between rows, since the cells use the layer
-    ROWS = auto()  # there, and on the tracks of the cells' frame
+    ROWS = auto()  # there, and on the tracks and rails of the cells' frame
     COLUMNS = auto()  # over the gates
     EVEN = auto()  # as close as the layer's own rules allow
 

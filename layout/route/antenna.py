@@ -35,7 +35,8 @@ def find_antenna(graph: Graph, tree: Tree, is_port: bool) -> tuple[int, np.ndarr
         links = _join_pieces(runs, vias, level)
         for with_diffusion in range(2):
             share = graph.levels[level].drained_share if with_diffusion else 1.0
-            pieces = _weigh_pieces(runs, level, share, with_diffusion == 0)
+            credit = graph.levels[level].drain_gates if with_diffusion else -BARRED
+            pieces = _weigh_pieces(runs, level, share, credit)
             overloaded = overloaded_pieces(pieces, links)
             for start in range(len(runs)):
                 if overloaded[start]:
@@ -71,14 +72,15 @@ def _join_pieces(runs: np.ndarray, vias: np.ndarray, level: int) -> np.ndarray:
 
 
 @helper
-def _weigh_pieces(runs: np.ndarray, level: int, share: float, bar_drained: bool) -> np.ndarray:
+def _weigh_pieces(runs: np.ndarray, level: int, share: float, credit: float) -> np.ndarray:
+    """`credit` is the gate area that each drained terminal counts as."""
     pieces = np.zeros(len(runs), PIECE)
     for run in range(len(runs)):
         piece = pieces[_root(runs, run)]
         piece.is_upper = runs[run].level > level
         piece.has_gates |= runs[run].gates > 0
         piece.excess += share * runs[run].needs * (runs[run].level == level) - runs[run].gates
-        piece.excess += BARRED * (bar_drained and runs[run].is_drained)
+        piece.excess -= credit * runs[run].is_drained
     return pieces
 
 

@@ -3,7 +3,6 @@
 import numpy as np
 
 from modpla.layout.floorplan.floor import Floor
-from modpla.layout.process.stack import Tracks
 from modpla.layout.route.grid import NEXT, UNIT, Grids
 from modpla.layout.route.terminals import EDGE_GROUP, Terminals
 
@@ -30,7 +29,7 @@ def track_supply(floor: Floor, nodes: np.ndarray, grids: Grids, table: Terminals
         is_open = here["flags"] & NEXT != 0
         lengths = is_open * np.diff(grid.stops, append=grid.stops[-1]) / BIN
         lengths *= grid.routing.use
-        if grid.routing.tracks is Tracks.ROWS:
+        if grid is grids[stack.pin_level]:
             lengths[~np.isin(grid.tracks, floor.channel_tracks)] *= ROW_USE
         supply[ACROSS if grid.is_horizontal else ALONG] += count(here.ravel(), lengths.ravel())
     firsts = table.accesses[table.terminals["start"]]

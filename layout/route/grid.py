@@ -77,17 +77,11 @@ def nearest(positions: np.ndarray, to: np.ndarray | int) -> np.ndarray:
 
 
 def plan_grids(floor: Floor) -> Grids:
-    xs = floor.x(0) + floor.frame.pitch * np.arange(floor.columns + 1)
-    in_rows = np.add.outer(floor.row_bottoms, floor.frame.tracks).ravel()
-    channels = np.array(floor.channel_tracks, int)
-    ys = np.sort(np.concatenate([in_rows, channels, list(floor.rails)]))
-    given = {Tracks.CHANNELS: channels, Tracks.ROWS: ys, Tracks.COLUMNS: xs}
     grids: list[LayerGrid] = []
-    crossings = ys  # the tracks of the last horizontal layer
+    crossings = floor.heights  # the tracks of the last horizontal layer
     for routing in floor.process.stack.layers:
-        span = ys if routing.is_horizontal else xs
-        tracks = given.get(routing.tracks, routing.even_tracks(span[0], span[-1]))
-        stops = xs if routing.is_horizontal else crossings
+        tracks = floor.tracks(routing)
+        stops = floor.x_tracks if routing.is_horizontal else crossings
         grids.append(LayerGrid(routing, tracks, stops, grids[-1].end if grids else 0))
         crossings = tracks if routing.is_horizontal else crossings
     return tuple(grids)
@@ -143,13 +137,26 @@ def _open_nodes(
     for grid in grids[: stack.column_level]:
         grid.view(is_open)[:, [0, -1]] = False
     columns.view(is_open)[[0, -1]] = False
+    grids[stack.side_level].view(fits_pad)[:, [0, -1]] = False
     by_layer = {grid.routing.layer: grid for grid in grids}
-    for layer, box in obstacles:
+    for layer, box in (*obstacles, *_tap_metal(floor)):
         if layer in by_layer:
             grid, width = by_layer[layer], by_layer[layer].routing.width
             grid.view(is_open)[grid.too_near(box, Size(width, width))] = False
             grid.view(fits_pad)[grid.too_near(box, grid.routing.pad)] = False
     return is_open, fits_pad
+
+
+def _tap_metal(floor: Floor) -> list[Shape]:
+    """Any that lies on the pins' layer, whose tracks run through the rows."""
+    metal = floor.process.stack[floor.process.stack.pin_level].layer
+    return [
+        (metal, floor.in_row(row, column, box))
+        for layer, box in floor.frame.tap
+        if layer == metal
+        for row in range(floor.rows)
+        for column in floor.taps
+    ]
 
 
 def _claim_beside_vias(floor: Floor, nodes: np.ndarray, grids: Grids) -> None:

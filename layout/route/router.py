@@ -107,6 +107,7 @@ def _levels(process: Process, grids: grid.Grids) -> np.ndarray:
         level["stride"] = len(layer_grid.stops)
         level["antenna"] = ANTENNA_MARGIN * 2 * rule.thickness * step / rule.ratio / 1e6
         level["drained_share"] = rule.ratio / rule.limit(process.rules.least_diffusion)
+        level["drain_gates"] = rule.gate_by_area * process.rules.least_diffusion
     return levels
 
 

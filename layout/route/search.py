@@ -35,9 +35,10 @@ BARRED = 2.0**30  # a bin outside the corridor
 SETTINGS = np.dtype([("search", "i4"), ("crowding", "f4"), ("greed", "f4"), ("margin", "f4")])
 # `stride` is the number of nodes in one track. The via is the one that leads up. While the level is
 # etched, each of its nodes needs `antenna` µm² of gate, or a share of that if diffusion drains it.
+# Each terminal with diffusion also counts as `drain_gates` µm² of gate.
 LEVEL = np.dtype(
     [("stride", "i4"), ("via_is_wide", "i4")]
-    + [(name, "f4") for name in ("via_cost", "antenna", "drained_share")]
+    + [(name, "f4") for name in ("via_cost", "antenna", "drained_share", "drain_gates")]
 )
 
 

@@ -136,9 +136,12 @@ def _diode_terminals(sites: Sequence[Site], floor: Floor) -> Iterator[_Terminal]
         left, right = ((x - floor.x(0)) // frame.pitch for x in (box.left, box.right))
         is_free[row_of[box.bottom], left:right] = False
     for row, bottom in enumerate(floor.row_bottoms):
+        heights = [bottom + frame.tracks[0], bottom + frame.tracks[-1]]
+        if not frame.well_takes_diodes:
+            heights = [heights[row % 2]]
         for start, end in np.flatnonzero(np.diff(is_free[row])).reshape(-1, 2).tolist():
             for middle in range(start + 2, end + 1, frame.diode_columns):
-                for y in (bottom + frame.tracks[0], bottom + frame.tracks[-1]):
+                for y in heights:
                     yield _Terminal(AT_DIODE, [(level, floor.x(middle), y)], is_drained=True)
 
 
@@ -191,22 +194,25 @@ def _nest(parents: np.ndarray, counts: list[int]) -> np.ndarray:
 
 
 def nodes_in_cells(netlist: Netlist, sites: Sequence[Site], grids: Grids) -> np.ndarray:
-    """The nodes on the pins' layer that are too near the cells' metal, and are not on a pin."""
-    spots = [
-        site.point(*_covered(netlist.process, instance.cell))
-        for instance, site in zip(netlist.instances, sites, strict=True)
-    ]
-    xs, ys = map(np.concatenate, zip(*spots, strict=True))
-    return grids[netlist.process.stack.pin_level].node(xs, ys)
+    """The nodes that are too near the cells' metal, and are not on a pin."""
+    stack, nodes = netlist.process.stack, []
+    for level in (stack.pin_level, stack.column_level):
+        spots = [
+            site.point(*_covered(netlist.process, instance.cell, level))
+            for instance, site in zip(netlist.instances, sites, strict=True)
+        ]
+        nodes.append(grids[level].node(*map(np.concatenate, zip(*spots, strict=True))))
+    return np.concatenate(nodes)
 
 
 @cache
-def _covered(process: Process, cell: Cell) -> tuple[np.ndarray, np.ndarray]:
-    frame, metal = process.frame, process.stack[process.stack.pin_level].layer
+def _covered(process: Process, cell: Cell, level: int) -> tuple[np.ndarray, np.ndarray]:
+    frame, metal = process.frame, process.stack[level].layer
     pins = {access for pin in cell.access for access in pin}
-    reach_x, reach_y = (metal.space + side // 2 for side in frame.pad)
+    reach_x, reach_y = (metal.space + side // 2 for side in process.stack[level].pad)
     boxes = [box for layer, box in cell.shapes if layer == metal]
-    boxes += [centred(x, y, *frame.pad) for layer, x, y in pins if layer in process.layers.vias]
+    if level == process.stack.pin_level:
+        boxes += [centred(x, y, *frame.pad) for layer, x, y in pins if layer in process.layers.vias]
     spots = [
         (x, y)
         for x in range(0, (cell.columns + 1) * frame.pitch, frame.pitch)

@@ -100,8 +100,11 @@ class Drawing:
         used, kinds, is_bridge = graph.accesses[is_used], kinds[is_used], is_bridge[is_used]
         at, x, y = self._nodes.searchsorted(used["node"]), used["x"], used["y"]
 
-        padded = is_bridge | (kinds == BY_VIA) | (kinds == AT_DIODE)
-        self._end(at[padded], _centred(x[padded], y[padded], *pin_layer.pad))
+        for padded, level in (
+            (is_bridge | (kinds == BY_VIA), stack.column_level),
+            (kinds == AT_DIODE, stack.pin_level),
+        ):
+            self._end(at[padded], _centred(x[padded], y[padded], *stack[level].pad))
         bare = (kinds == ON_METAL) & ~is_bridge
         self._end(at[bare], _centred(x[bare], y[bare], pin_layer.width, pin_layer.width))
         via = kinds == BY_VIA

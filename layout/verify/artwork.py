@@ -11,16 +11,18 @@ from numpy.typing import NDArray
 from modpla.chip.errors import InputError
 from modpla.layout.geometry import Layer
 from modpla.layout.process import Process
-from modpla.layout.process.catalogue import DEFAULT_PROCESS
+from modpla.layout.process.catalogue import PROCESSES
 from modpla.layout.verify.connectivity import Connectivity
 from modpla.layout.verify.shapes import Shapes
 
 
 class Artwork:
-    """Read one to share the reading between DRC, extraction and pictures."""
+    """Read one to share the reading between DRC, extraction and pictures.
 
-    def __init__(self, gds: Path | str, process: Process = DEFAULT_PROCESS) -> None:
-        self.process, self.layers = process, process.layers
+    Without a `process`, the file's layers tell which it is.
+    """
+
+    def __init__(self, gds: Path | str, process: Process | None = None) -> None:
         self.layout = db.Layout()
         try:
             self.layout.read(str(gds))
@@ -33,6 +35,8 @@ class Artwork:
         if len(tops) != 1:
             raise InputError(f"{gds}: there must be one top cell, not {len(tops)}")
         self.top = tops[0]
+        self.process = process or _drawn_in(self.layout)
+        self.layers = self.process.layers
 
         # Only upright rectangles take part in the checks; DRC reports everything else.
         self.slanted: dict[Layer, db.Region] = {}
@@ -41,6 +45,17 @@ class Artwork:
             region = self.drawn(layer.number, layer.datatype).merged()
             self.slanted[layer] = region.non_rectilinear()
             self._shapes[layer] = Shapes(region.rectilinear())
+        diff, tap = self.layers.diff, self.layers.tap
+        if (diff.number, diff.datatype) == (tap.number, tap.datatype):
+            self._part_taps()
+
+    def _part_taps(self) -> None:
+        """A tap is doped like the well or the substrate that it lies in."""
+        layers = self.layers
+        active, well = self[layers.diff].region, self[layers.nwell].region
+        alike = (self[layers.n_implant].region & well) + (self[layers.p_implant].region - well)
+        self._shapes[layers.tap] = Shapes((active & alike).merged())
+        self._shapes[layers.diff] = Shapes((active - alike).merged())
 
     def __getitem__(self, layer: Layer) -> Shapes:
         return self._shapes[layer]
@@ -85,5 +100,14 @@ class Artwork:
         return [text.string for text in texts], points
 
 
-def read_artwork(gds: Path | str | Artwork, process: Process = DEFAULT_PROCESS) -> Artwork:
+def _drawn_in(layout: db.Layout) -> Process:
+    """The process that has most of the layout's layers."""
+    held = {(info.layer, info.datatype) for info in layout.layer_infos()}
+    return max(
+        PROCESSES.values(),
+        key=lambda p: len(held & {(layer.number, layer.datatype) for layer in p.layers.drawn}),
+    )
+
+
+def read_artwork(gds: Path | str | Artwork, process: Process | None = None) -> Artwork:
     return gds if isinstance(gds, Artwork) else Artwork(gds, process)

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from modpla.layout.macro import Wires
 from modpla.layout.process import Process
-from modpla.layout.process.catalogue import DEFAULT_PROCESS
 from modpla.layout.verify.artwork import Artwork, read_artwork
 from modpla.layout.verify.rectangles import locate, middles, sizes
 from modpla.layout.verify.transistors import Extracted, microns
@@ -15,7 +14,7 @@ from modpla.layout.verify.transistors import Extracted, microns
 __all__ = ["Extracted", "extract"]
 
 
-def extract(gds: Path | str | Artwork, process: Process = DEFAULT_PROCESS) -> Extracted:
+def extract(gds: Path | str | Artwork, process: Process | None = None) -> Extracted:
     """What the polygons hold. Whatever no netlist can express is listed in `flaws`."""
     artwork = read_artwork(gds, process)
     wiring, layers = artwork.wiring, artwork.layers

@@ -16,7 +16,7 @@ def compare(extracted: Extracted, spice_path: Path | str) -> list[str]:
 
     Ports must agree in name, and transistors in kind, width, length and all four terminals.
     """
-    schematic = _read_spice(Path(spice_path), _models(extracted))
+    schematic = _read_spice(Path(spice_path), extracted)
     wanted = schematic.circuit_by_name(extracted.name.upper())
     if wanted is None:
         return [f"the netlist has no subcircuit {extracted.name}"]
@@ -53,9 +53,10 @@ def _models(extracted: Extracted) -> list[str]:
 class _TransistorReader(db.NetlistSpiceReaderDelegate):
     """Reads calls of these models as transistors, and refuses every other element."""
 
-    def __init__(self, models: list[str]) -> None:
+    def __init__(self, extracted: Extracted) -> None:
         super().__init__()
-        self.models = models
+        self.models = _models(extracted)
+        self.to_microns = 1e6 if extracted.process.devices.micron_suffix else 1
 
     def wants_subcircuit(self, name: str) -> bool:
         return name in self.models
@@ -65,16 +66,15 @@ class _TransistorReader(db.NetlistSpiceReaderDelegate):
     ) -> bool:
         if model not in self.models or len(nets) != len(TERMINALS) or set(sizes) != {"W", "L"}:
             self.error(f"{kind}{name} is no transistor with four terminals, w and l")
-        _add_transistor(
-            circuit, _model(circuit.netlist(), model), name, nets, sizes["W"], sizes["L"]
-        )
+        width, length = (sizes[side] * self.to_microns for side in "WL")
+        _add_transistor(circuit, _model(circuit.netlist(), model), name, nets, width, length)
         return True
 
 
-def _read_spice(path: Path, models: list[str]) -> db.Netlist:
+def _read_spice(path: Path, extracted: Extracted) -> db.Netlist:
     netlist = db.Netlist()
     try:
-        netlist.read(str(path), db.NetlistSpiceReader(_TransistorReader(models)))
+        netlist.read(str(path), db.NetlistSpiceReader(_TransistorReader(extracted)))
     except RuntimeError as error:
         reason = str(error).removesuffix(" in Netlist.read")
         raise InputError(f"{path}: not a readable SPICE netlist: {reason}") from None

@@ -28,10 +28,11 @@ def write_spice(netlist: Netlist, path: Path | str) -> None:
 
 
 def _transistors(cell: Cell, devices: Devices) -> Iterator[str]:
-    """The open PDKs' models are subcircuits, and take their sizes in microns."""
+    """The open PDKs' models are subcircuits."""
+    unit = devices.micron_suffix
     for number, (is_pmos, drain, gate, source, width, length) in enumerate(cell.transistors):
         bulk = POWER if is_pmos else GROUND
-        size = f"w={width / 1000:g} l={length / 1000:g}"
+        size = f"w={width / 1000:g}{unit} l={length / 1000:g}{unit}"
         yield f"X{number} {drain} {gate} {source} {bulk} {devices.model(is_pmos)} {size}"
 
 

@@ -1,1 +1,1 @@
-"""Analogue simulation with ngspice and the SKY130 device models."""
+"""Analogue simulation with ngspice and the foundry's device models."""

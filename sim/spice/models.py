@@ -17,33 +17,36 @@ _CARD = re.compile(r"^\.model\s+\S+(.*(?:\n\+.*)*)", re.MULTILINE)
 # Keeps the nominal value of `{nominal+offset}`. The offsets are random mismatch, and layout stress,
 # which applies only to a transistor that states its distance from the edge of its diffusion.
 _OFFSET = re.compile(r"\{([-+.\de]+)\+(?:MC_MM_SWITCH[^}]*|\w+_diff)\}", re.IGNORECASE)
+_NOISE = re.compile(
+    r"^\+\s*noi[abc]\s*=\s*[a-z].*\n", re.MULTILINE
+)  # named elsewhere, and not needed
 
 
 def find_models(process: Process = DEFAULT_PROCESS) -> Path:
     """The folder that holds the model files: in `$PDK_ROOT`, or else in a Python package."""
-    pdk, (package, inside) = process.pdk, process.pdk.model_package
-    folders = []
+    folders, advice = [], "set PDK_ROOT to an installed PDK"
     if root := os.environ.get("PDK_ROOT"):
-        folders.append(Path(root, process.name, pdk.models))
-    if (spec := find_spec(package)) and spec.origin:
-        folders.append(Path(spec.origin).parent / inside)
+        folders.append(Path(root, process.name, process.pdk.models))
+    if process.pdk.model_package:
+        package, inside = process.pdk.model_package
+        advice += f", or run `pip install --no-deps {package}`"
+        if (spec := find_spec(package)) and spec.origin:
+            folders.append(Path(spec.origin).parent / inside)
     for folder in folders:
         if any(folder.rglob(_model_file(process, False, process.corners.typical.process))):
             return folder
-    raise MissingProgramError(
-        f"the {pdk.family.upper()} device models were not found: set PDK_ROOT to an installed "
-        f"PDK, or run `pip install --no-deps {package}`"
-    )
+    raise MissingProgramError(f"the {process.title} device models were not found: {advice}")
 
 
 def model_card(
     name: str, process: Process, corner: str, is_pmos: bool, width: int, length: int
 ) -> str:
     """A `.model` statement for one size of transistor, given in nanometres."""
-    for card in _cards(find_models(process), _model_file(process, is_pmos, corner)):
+    device = process.devices.model(is_pmos)
+    section = process.pdk.model_sections.get(corner, "").format(device=device)
+    for card in _cards(find_models(process), _model_file(process, is_pmos, corner), section):
         if _covers(card, "w", width) and _covers(card, "l", length):
             return f".model {name}{card}"
-    device = process.devices.model(is_pmos)
     raise ValueError(f"{device} has no model for a transistor of {width} by {length} nm")
 
 
@@ -52,9 +55,13 @@ def _model_file(process: Process, is_pmos: bool, corner: str) -> str:
 
 
 @cache
-def _cards(folder: Path, file: str) -> list[str]:
-    text = re.sub(r"^\*.*\n", "", next(folder.rglob(file)).read_text(), flags=re.MULTILINE)
-    return _CARD.findall(_OFFSET.sub(r"\1", text))
+def _cards(folder: Path, file: str, section: str) -> list[str]:
+    text = next(folder.rglob(file)).read_text()
+    if section:
+        text = re.findall(rf"^\.lib {section}\s*$(.*?)^\.endl", text, re.M | re.S | re.I)[0]
+    text = re.sub(r"^(\*.*|\s*)\n", "", text, flags=re.MULTILINE)
+    cards = _CARD.findall(_NOISE.sub("", _OFFSET.sub(r"\1", text)))
+    return [card for card in cards if card.split()[0] in ("nmos", "pmos")]
 
 
 def _covers(card: str, side: str, nanometres: int) -> bool:

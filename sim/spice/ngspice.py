@@ -18,7 +18,6 @@ from modpla.layout.verify.transistors import Extracted
 from modpla.sim.spice.models import model_card
 
 LEAST_OHMS = 1000.0  # of a wire that is worth a node; the smallest transistor has several times it
-DRAIN_LENGTH = 0.2  # µm: between half the gap of two gates and the whole of an end
 # ngspice's own tolerances suit larger nodes than these, and put a slow edge up to 15% out.
 PRECISE = "chgtol=1e-16 trtol=2"
 QUICK = "chgtol=1e-15 trtol=4 abstol=1e-10 method=gear bypass=1"  # within 1%, in half the time
@@ -138,14 +137,14 @@ def _deck(experiment: Experiment, corner: Corner) -> Iterator[str]:
 def _transistors(
     circuit: Extracted, members: NDArray, node: list[str], near_end: list[str], corner: str
 ) -> list[str]:
-    cards, lines = {}, []
+    cards, lines, reach = {}, [], circuit.process.devices.drain_length / 1000
     for t in members.tolist():
         is_pmos, width, length = bool(circuit.is_pmos[t]), circuit.width[t], circuit.length[t]
         model = f"{'p' if is_pmos else 'n'}{width}x{length}"
         if model not in cards:
             cards[model] = model_card(model, circuit.process, corner, is_pmos, width, length)
         drain, source = near_end[circuit.drain[t]], near_end[circuit.source[t]]
-        area, edge = DRAIN_LENGTH * width / 1000, 2 * DRAIN_LENGTH + width / 1000
+        area, edge = reach * width / 1000, 2 * reach + width / 1000
         # The body's resistors move no delay by 0.1%, and take ngspice nearly as long as all else.
         lines.append(
             f"m{t} {drain} {node[circuit.gate[t]]} {source} {node[circuit.bulk[t]]} "

@@ -23,7 +23,7 @@ from modpla.tools.verdicts import verdict_table
 @click.option("--width", type=float, metavar="UM", help="Fix the macro's width.")
 @click.option("--height", type=float, metavar="UM", help="Fix the macro's height.")
 def command(network: str, folder: str, no_check: bool, **options: Any) -> None:
-    """Compile a network to a checked SKY130 macro.
+    """Compile a network to a checked macro.
 
     If a check fails, the files go to DIR/failed and an earlier build in DIR stays as it was.
     """

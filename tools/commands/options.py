@@ -7,6 +7,10 @@ import click
 
 Command = TypeVar("Command", bound=Callable)
 
+process_option = click.option(
+    "--process", metavar="NAME", help="sky130A or gf180mcuD.  [default: sky130A]"
+)
+
 
 def size_options(command: Command) -> Command:
     size = click.option(
@@ -30,4 +34,4 @@ def style_options(command: Command) -> Command:
         show_default=True,
         help="Placed and routed cells, or two regular blocks whose weights are on one mask.",
     )
-    return style(size_options(command))
+    return style(size_options(process_option(command)))

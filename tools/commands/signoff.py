@@ -18,8 +18,8 @@ from modpla.tools.verdicts import failures, verdict_table
 def command(folder: str, vectors: int | None, all_corners: bool) -> None:
     """Check a build or a tile with the open PDK's own decks and models.
 
-    Runs Magic, KLayout, Netgen and ngspice with the files of $PDK_ROOT/sky130A. The logs go to
-    DIR/signoff.
+    Runs Magic, KLayout, Netgen and ngspice with the files of its process under $PDK_ROOT. The logs
+    go to DIR/signoff.
     """
     from modpla.tools.signoff import sign_off
 

@@ -16,7 +16,7 @@ from modpla.tools.verdicts import verdict_table
     "--module", help="A name that no other project on the shuttle has.  [default: tt_um_NAME]"
 )
 @click.option("--tiles", metavar="WxH", help="Such as 2x2.  [default: the smallest that fits]")
-@click.option("--shuttle", help="A SKY130 shuttle's tag, for the workflows.  [default: the newest]")
+@click.option("--shuttle", help="The shuttle's tag, for the workflows.  [default: the newest]")
 @style_options
 def command(network: str, folder: str, **options: Any) -> None:
     """Write a checked Tiny Tapeout project with a custom GDS.

@@ -86,6 +86,7 @@ class ModuloPerceptronClassifier(ClassifierMixin, _Estimator):
         min_recall: float | None = None,
         min_precision: float | None = None,
         positive: Any = None,
+        process: str | None = None,
         effort: float = 1.0,
         name: str = "classifier",
         random_state: Any = 0,
@@ -100,6 +101,7 @@ class ModuloPerceptronClassifier(ClassifierMixin, _Estimator):
         self.min_recall = min_recall
         self.min_precision = min_precision
         self.positive = positive
+        self.process = process
         self.effort = effort
         self.name = name
         self.random_state = random_state
@@ -138,6 +140,7 @@ class ModuloPerceptronRegressor(RegressorMixin, _Estimator):
         complements: bool = True,
         image_shape: tuple[int, ...] | None = None,
         input_bits: int | None = None,
+        process: str | None = None,
         effort: float = 1.0,
         name: str = "regressor",
         random_state: Any = 0,
@@ -147,6 +150,7 @@ class ModuloPerceptronRegressor(RegressorMixin, _Estimator):
         self.complements = complements
         self.image_shape = image_shape
         self.input_bits = input_bits
+        self.process = process
         self.effort = effort
         self.name = name
         self.random_state = random_state

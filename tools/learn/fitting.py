@@ -8,6 +8,8 @@ import numpy as np
 
 from modpla.chip.errors import InputError
 from modpla.chip.network import MOST_TERMS, Network
+from modpla.layout.process import Process
+from modpla.layout.process.catalogue import DEFAULT_PROCESS, find_process
 from modpla.tools.data.dataset import Dataset
 from modpla.tools.data.encoding import Encoding
 from modpla.tools.learn.problem import Limit
@@ -20,12 +22,12 @@ MOST_LAYOUTS = 12
 FULL = 0.92  # of the area allowed: enough not to try for more
 
 
-def macro_area(network: Network) -> float:
+def macro_area(network: Network, process: Process = DEFAULT_PROCESS) -> float:
     """The area in µm² of the macro that `build` makes of the network by default."""
     from modpla.chip.synthesis import synthesise
     from modpla.layout.compact import lay_out
 
-    macro = lay_out(synthesise(network))
+    macro = lay_out(synthesise(network), process=process)
     return macro.width * macro.height / 1e6
 
 
@@ -53,7 +55,11 @@ class Fitting(ABC):
         self.encoding: Encoding | None = None
         self.importance = np.ones(len(samples))
         outputs = samples.targets.shape[1]
-        self.limit = Limit(self._most_terms(outputs), (options.max_area or np.inf) / outputs)
+        self.process = find_process(options.process)
+        # The learners estimate area as it is in the default process.
+        scale = self.process.frame.column_area / DEFAULT_PROCESS.frame.column_area
+        area = (options.max_area or np.inf) / scale
+        self.limit = Limit(self._most_terms(outputs), area / outputs)
 
     @property
     def method(self) -> str:
@@ -77,7 +83,7 @@ class Fitting(ABC):
         best: tuple[Network, float, Limit] | None = None
         for attempt in range(MOST_LAYOUTS):
             self._progress(f"Laying out {len(network.terms)} terms to measure the area")
-            area = measure(network) if measure else macro_area(network)
+            area = measure(network) if measure else macro_area(network, self.process)
             estimate = max(learner.area for learner in self.learners)
             if area <= budget and (best is None or area > best[1]):
                 best = network, area, self.limit

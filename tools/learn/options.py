@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from modpla.tools.commands.options import process_option
 from modpla.tools.data.table_file import missing_option, table_options
 
 
@@ -65,6 +66,7 @@ _OPTIONS = (
     click.option(
         "--holdout", type=float, metavar="SHARE", help="Keep this share of rows only for the score."
     ),
+    process_option,
     click.option("--effort", default=1.0, show_default=True, help="Scales the training time."),
     click.option("--seed", default=0, show_default=True, help="The same seed gives the same file."),
 )

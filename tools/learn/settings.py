@@ -27,6 +27,7 @@ class TrainOptions:
     min_precision: float | None = None
     positive: Any = None  # the label that those two are about; by default the rarer of two
     baselines: bool | None = None  # whether to score scikit-learn's trees; by default if quick
+    process: str | None = None  # that `max_area` is measured in
 
     def __post_init__(self) -> None:
         shares = [share for share in (self.min_recall, self.min_precision) if share is not None]

@@ -19,7 +19,7 @@ from modpla.layout.verify.rectangles import meeting
 from modpla.layout.verify.shapes import box_of
 
 Style = tuple[str, float]  # colour and opacity
-# Of each conductor from the bottom up, and of the cut under it.
+# Of each conductor, and of the cut under it. The last is the top one's.
 WIRE_STYLES = (
     (("#9d8fd6", 0.5), ("#202020", 0.85)),
     (("#1f6fe0", 0.4), ("#0b2a6b", 0.7)),
@@ -40,7 +40,8 @@ def layer_styles(layers: Layers, top: Layer | None = None) -> dict[Layer, Style]
         layers.poly: ("#e0302a", 0.75),
     }
     cuts = (layers.contact, *layers.vias)
-    for conductor, cut, pair in zip(layers.conductors, cuts, WIRE_STYLES, strict=False):
+    pairs = WIRE_STYLES[-len(cuts) :]
+    for conductor, cut, pair in zip(layers.conductors, cuts, pairs, strict=True):
         styles[conductor], styles[cut] = pair
         if conductor == top:
             break

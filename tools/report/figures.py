@@ -71,6 +71,7 @@ def _figures(
         "format": FORMAT,
         "version": 1,
         "name": network.name,
+        "process": macro.process.name,
         "area_um2": macro.width * macro.height / 1e6,
         "width_um": macro.width / 1000,
         "height_um": macro.height / 1000,

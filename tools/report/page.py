@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from jinja2 import Environment, PackageLoader
 
 from modpla.chip.network import Network, Output
+from modpla.layout.process.catalogue import find_process
 from modpla.tools.build_folder import LAYOUT_PICTURE, PAGE, WAVES_PICTURE, BuildFolder
 from modpla.tools.checks import CHECKS
 from modpla.tools.report.figures import Report
@@ -64,6 +65,7 @@ def _render(
     page = _templates.get_template(template)
     return page.render(
         report=report,
+        process=find_process(report.get("process")).title,
         verdicts=verdicts,
         claims=CLAIMS,
         network=network,

@@ -1,5 +1,6 @@
 """Runs Magic, KLayout and Netgen with the rules of the installed PDK."""
 
+import json
 import os
 import shutil
 from collections.abc import Callable
@@ -21,7 +22,7 @@ TIMEOUT = 3600.0
 class Decks(NamedTuple):
     root: Path
     magic: Path
-    klayout: Path
+    klayout: list[list[Path]]
     netgen: Path
 
 
@@ -33,14 +34,17 @@ def find_pdk(process: Process = DEFAULT_PROCESS) -> Decks:
     )
     if not os.environ.get("PDK_ROOT"):
         raise MissingProgramError(
-            f"PDK_ROOT is not set, so the {pdk.family.upper()} PDK was not found: {install}"
+            f"PDK_ROOT is not set, so the {process.title} PDK was not found: {install}"
         )
     root = Path(os.environ["PDK_ROOT"]).absolute()
-    files = [root / process.name / file for file in (pdk.magic, pdk.klayout, pdk.netgen)]
-    for file in files:
-        if not file.is_file():
-            raise MissingProgramError(f"the {pdk.family.upper()} PDK has no {file}: {install}")
-    return Decks(root, *files)
+
+    def found(name: str) -> Path:
+        if not (file := root / process.name / name).is_file():
+            raise MissingProgramError(f"the {process.title} PDK has no {file}: {install}")
+        return file
+
+    magic = found(pdk.magic)
+    return Decks(root, magic, [[*map(found, deck)] for deck in pdk.klayout], found(pdk.netgen))
 
 
 class Judges:
@@ -84,11 +88,21 @@ class Judges:
         return reports.read_magic_antenna(self._magic("extract"))
 
     def klayout_drc(self) -> list[str]:
-        report = self.work.absolute() / "klayout-report.xml"
-        settings = dict(input="macro.gds", top_cell=self.top, report=report, thr=1)
-        settings |= self.process.pdk.klayout_switches
+        return [
+            finding
+            for number, parts in enumerate(self.pdk.klayout, 1)
+            for finding in self._klayout_deck(parts, f"-{number}" * (number > 1))
+        ]
+
+    def _klayout_deck(self, parts: list[Path], suffix: str) -> list[str]:
+        deck, report = f"klayout{suffix}.drc", self.work.absolute() / f"klayout-report{suffix}.xml"
+        includes = (f"# %include {json.dumps(str(part), ensure_ascii=False)}\n" for part in parts)
+        (self.work / deck).write_text("".join(includes), encoding="utf-8")
+        settings = dict(input="macro.gds", report=report, thr=1)
+        switches = self.process.pdk.klayout_switches
+        settings |= {name: value.format(top=self.top) for name, value in switches.items()}
         arguments = [word for item in settings.items() for word in ("-rd", "{}={}".format(*item))]
-        self._run("klayout", "klayout-drc", "-b", "-r", self.pdk.klayout, *arguments)
+        self._run("klayout", f"klayout-drc{suffix}", "-b", "-r", deck, *arguments)
         return reports.read_klayout(report)
 
     def netgen_lvs(self, schematic: Path) -> list[str]:

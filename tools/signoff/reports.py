@@ -102,7 +102,7 @@ def read_magic_netlist(
             capacitors.append((*numbered(card[1:3]), farads * 1e15))
         elif card[0][0] == "X" and card[5] in (nmos, pmos):
             sizes = dict(word.split("=") for word in card[6:])
-            width, length = (round(1000 * float(sizes[side])) for side in "wl")
+            width, length = (round(1000 * float(sizes[side].rstrip("u"))) for side in "wl")
             near = re.search(r"_(\d+)_(\d+)#", " ".join([card[1], card[3], card[2]]))
             place = [MAGIC_UNIT * int(v) for v in near.groups()] if near else [0, 0]
             devices.append((card[5] == pmos, *numbered(card[1:5]), width, length, *place))

@@ -19,7 +19,8 @@ from modpla.layout.array import lay_out_array_tile
 from modpla.layout.compact import lay_out_tile
 from modpla.layout.floorplan.tile import tile_pins
 from modpla.layout.macro import Macro
-from modpla.layout.process.catalogue import DEFAULT_PROCESS
+from modpla.layout.process import Process
+from modpla.layout.process.catalogue import find_process
 from modpla.layout.timing.analysis import Timing, analyse
 from modpla.layout.views.gds import write_gds
 from modpla.layout.views.lef import write_lef
@@ -32,7 +33,7 @@ from modpla.tools.report.figures import describe_tile, write_report
 from modpla.tools.tinytapeout.documents import write_documents, write_info
 from modpla.tools.tinytapeout.edits import DEFAULT_AUTHOR, keep_edits
 from modpla.tools.tinytapeout.project import TileFolder
-from modpla.tools.tinytapeout.shuttles import NEWEST_SHUTTLE, checked_shuttle
+from modpla.tools.tinytapeout.shuttles import checked_shuttle
 from modpla.tools.verdicts import Verdict, failures
 
 PREFIX = "tt_um_"
@@ -62,7 +63,8 @@ def make_tile(
     author: str = DEFAULT_AUTHOR,
     module: str | None = None,
     tiles: str | None = None,
-    shuttle: str = NEWEST_SHUTTLE,
+    shuttle: str | None = None,
+    process: str | None = None,
     style: str = "compact",
     size: tuple[int, int, int] | None = None,
     complements: bool = False,
@@ -72,12 +74,13 @@ def make_tile(
     if not isinstance(network, Network):
         network = load_as_network(network)
     module = module or identifier_from(PREFIX + network.name)
-    _check_options(author, module, tiles)
-    shuttle = checked_shuttle(shuttle)
+    made_in = find_process(process)
+    _check_options(author, module, tiles, made_in)
+    shuttle = checked_shuttle(shuttle, made_in)
     design = Design(style, "mask", size, complements)
     with staged_folder(folder, "tinytapeout") as stage:
         progress("optimising the circuit")
-        files = TileFolder(stage, design.fitted(replace(network, name=module)), design=design)
+        files = TileFolder(stage, design.fitted(replace(network, name=module)), made_in, design)
         specification = files.specification()
         circuit, pinout = specification.circuit, specification.pinout
         tiles, macro = _smallest_tile(files, circuit, network.name, tiles, progress)
@@ -96,7 +99,12 @@ def make_tile(
             pinout = pinout.without_spare_inputs(len(network.inputs))
         vectors = evidence.vectors[:, : network.vector_width]
         write_info(stage, network, pinout, author=author, top_module=module, tiles=tiles)
-        facts = {"module": module, "shuttle": shuttle, "wait": _wait(timing)}
+        facts = {
+            "module": module,
+            "process": made_in.name,
+            "shuttle": shuttle,
+            "wait": _wait(timing),
+        }
         write_documents(stage, network, pinout, vectors, **facts)
 
         verdicts = run_checks(evidence, progress)
@@ -109,14 +117,14 @@ def make_tile(
     return Tile(gds, tiles, verdicts, shuttle, notes)
 
 
-def _check_options(author: str, module: str, tiles: str | None) -> None:
+def _check_options(author: str, module: str, tiles: str | None, process: Process) -> None:
     if not author.strip():
         raise InputError("the author must not be empty")
     if not module.startswith(PREFIX) or module != identifier_from(module):
         raise InputError(f"the module must be {PREFIX} and then letters, digits or _: {module!r}")
-    if tiles is not None and tiles not in DEFAULT_PROCESS.tiles.sizes:
+    if tiles is not None and tiles not in process.tiles.sizes:
         raise InputError(
-            f"the tiles must be one of {', '.join(DEFAULT_PROCESS.tiles.sizes)}, but are {tiles!r}"
+            f"the tiles must be one of {', '.join(process.tiles.sizes)}, but are {tiles!r}"
         )
 
 
@@ -127,10 +135,10 @@ def _smallest_tile(
     wanted: str | None,
     progress: Progress,
 ) -> tuple[str, Macro]:
-    blocks = files.blocks
-    for tiles in [wanted] if wanted else DEFAULT_PROCESS.tiles.sizes:
+    blocks, process = files.blocks, files.process
+    for tiles in [wanted] if wanted else process.tiles.sizes:
         progress(f"trying a {tiles} tile")
-        outline = DEFAULT_PROCESS.tiles.sizes[tiles]
+        outline = process.tiles.sizes[tiles]
         try:
             if blocks:
                 return tiles, lay_out_array_tile(blocks, circuit, outline, progress)
@@ -138,8 +146,9 @@ def _smallest_tile(
                 circuit,
                 lambda netlist: netlist,
                 outline,
-                tile_pins(DEFAULT_PROCESS, outline[1]),
+                tile_pins(process, outline[1]),
                 progress,
+                process,
             )
         except InputError:
             continue

@@ -58,9 +58,9 @@ def write_info(
 def write_documents(
     folder: Path, network: Network, pinout: Pinout | StreamPinout, vectors: Vectors, **facts: Any
 ) -> None:
-    """The datasheet, workflows, tests and driver. `facts` are `module`, `shuttle` and `wait`.
+    """The datasheet, workflows, tests and driver.
 
-    The tests take some of the `vectors`.
+    `facts` are `module`, `process`, `shuttle` and `wait`. The tests take some of the `vectors`.
     """
     vectors = vectors[varied(network, vectors, BENCH_FRAMES if network.scan else BENCH_VECTORS)]
     examples = example_rows(network)

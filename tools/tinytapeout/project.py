@@ -18,7 +18,7 @@ from modpla.sim.specification import (
     TileSpecification,
     tile_specification,
 )
-from modpla.tools.build_folder import TILE_NETWORK, BuildFolder, read_design
+from modpla.tools.build_folder import TILE_NETWORK, BuildFolder, read_design, read_process
 
 INFO = "info.yaml"
 
@@ -35,7 +35,7 @@ class TileFolder(BuildFolder):
             raise InputError(f"{info}: must be YAML that gives project.top_module") from None
         design = read_design(Path(path))
         network = replace(load_network(Path(path, TILE_NETWORK)), name=module)
-        return cls(Path(path), design.fitted(network), design=design)
+        return cls(Path(path), design.fitted(network), read_process(Path(path)), design)
 
     def specification(self) -> TileSpecification | ScanningTileSpecification:
         return tile_specification(self.network, self.design.array(self.network))

@@ -3,20 +3,16 @@
 import re
 
 from modpla.chip.errors import InputError
-
-NEWEST_SHUTTLE = "ttsky26e"
-PROCESSES = {
-    "SKY130": r"tt(sky|cad)\d\w+|tt\d\d(p\d)?",
-    "GF180MCU": r"ttgf\d\w+",
-    "IHP SG13": r"ttihp\d\w+",
-}
+from modpla.layout.process import Process
+from modpla.layout.process.catalogue import PROCESSES
 
 
-def checked_shuttle(shuttle: str) -> str:
-    """The tag of a SKY130 shuttle, in the lower case that GitHub has it in."""
-    tag = shuttle.lower()
-    process = next((p for p, tags in PROCESSES.items() if re.fullmatch(tags, tag, re.ASCII)), None)
-    if process != "SKY130":
-        fault = f"{shuttle} is made in {process}" if process else f"is {shuttle!r}"
-        raise InputError(f"the shuttle must be a SKY130 one such as {NEWEST_SHUTTLE}, but {fault}")
+def checked_shuttle(shuttle: str | None, process: Process) -> str:
+    """The tag of one of the process's shuttles, in the lower case that GitHub has it in."""
+    newest = process.tiles.newest_shuttle
+    tag = newest if shuttle is None else shuttle.lower()
+    makers = [p for p in PROCESSES.values() if re.fullmatch(p.tiles.shuttles, tag, re.ASCII)]
+    if process not in makers:
+        fault = f"{shuttle} needs the process {makers[0].name}" if makers else f"is {shuttle!r}"
+        raise InputError(f"the shuttle must be a {process.title} one such as {newest}, but {fault}")
     return tag

@@ -29,11 +29,12 @@ CORNERS = Corners(
 PDK = Pdk(
     family="sky130",
     magic="libs.tech/magic/sky130A.magicrc",
-    klayout="libs.tech/klayout/drc/sky130A_mr.drc",
-    klayout_switches=dict.fromkeys(("feol", "beol", "offgrid"), "true"),
+    klayout=(("libs.tech/klayout/drc/sky130A_mr.drc",),),
+    klayout_switches=dict.fromkeys(("feol", "beol", "offgrid"), "true") | {"top_cell": "{top}"},
     netgen="libs.tech/netgen/sky130A_setup.tcl",
     models="libs.ref/sky130_fd_pr/spice",
     model_file="{device}__{corner}.pm3.spice",
+    model_sections={},
     model_package=("sky130", "src/sky130_fd_pr/cells"),
 )
 
@@ -47,13 +48,23 @@ TILES = TileTemplate(
     pin_size=Size(300, 1000),
     first_pin_x=146_740,
     pin_pitch=2760,
+    shuttles=r"tt(sky|cad)\d\w+|tt\d\d(p\d)?",
+    newest_shuttle="ttsky26e",
 )
 
 SKY130 = Process(
     name="sky130A",
+    title="SKY130",
     layers=LAYERS,
     rules=RULES,
-    devices=Devices("sky130_fd_pr__nfet_01v8", "sky130_fd_pr__pfet_01v8", GATE_WIDTH, GATE_LENGTH),
+    devices=Devices(
+        nmos_model="sky130_fd_pr__nfet_01v8",
+        pmos_model="sky130_fd_pr__pfet_01v8",
+        gate_width=GATE_WIDTH,
+        gate_length=GATE_LENGTH,
+        drain_length=200,
+        micron_suffix="",
+    ),
     frame=FRAME,
     library=LIBRARY,
     stack=STACK,

@@ -51,6 +51,7 @@ FRAME = Frame(
     track_pitch=PAD.height + MET1.space,
     pad=PAD,
     well=Band(NWELL, NWELL_BOTTOM, NWELL_BOTTOM + NWELL.width, overhang=40),
+    well_past_cell=40,
     implants=(Band(NSDM, 0, NSDM_TOP), Band(PSDM, PSDM_BOTTOM, HEIGHT)),
     rails=(Band(LI, -LI.width // 2, LI.width // 2), Band(MET1, -RAIL_WIDTH // 2, RAIL_WIDTH // 2)),
     rail_cuts=(MCON,),
@@ -64,4 +65,5 @@ FRAME = Frame(
         cut(MCON, 0, 0),
     ),
     diode_columns=2,
+    well_takes_diodes=True,
 )

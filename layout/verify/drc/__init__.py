@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from modpla.layout.geometry import Box
 from modpla.layout.process import Process
-from modpla.layout.process.catalogue import DEFAULT_PROCESS
 from modpla.layout.verify.artwork import Artwork, read_artwork
 from modpla.layout.verify.drc.antenna import antenna_rules
 from modpla.layout.verify.drc.devices import device_rules
@@ -22,7 +21,7 @@ class Violation(NamedTuple):
         return f"{self.rule} at {microns((left + right) / 2, (bottom + top) / 2)}"
 
 
-def check_rules(gds: Path | str | Artwork, process: Process = DEFAULT_PROCESS) -> list[Violation]:
+def check_rules(gds: Path | str | Artwork, process: Process | None = None) -> list[Violation]:
     """Every broken rule, with its place. A clean layout gives an empty list."""
     artwork = read_artwork(gds, process)
     return [

@@ -39,7 +39,8 @@ def antenna_rules(artwork: Artwork) -> Findings:
             np.bincount(piece[gate_nodes], sizes(gates).prod(axis=1), wiring.count) / 1e6,
             np.bincount(piece[drains], drain_areas, wiring.count) / 1e6,
         )
-        is_faulty = pieces.antenna > rule.limit(pieces.diffusion) * pieces.gates
+        protected = pieces.gates + rule.gate_by_area * pieces.diffusion
+        is_faulty = pieces.antenna > rule.limit(pieces.diffusion) * protected
         if layer in layers.conductors[:-1]:
             is_faulty |= _through_stacked_vias(artwork, layer, pieces)
         yield f"{layer.name} antenna", gates[is_faulty[piece[gate_nodes]]]
@@ -74,6 +75,7 @@ def _through_stacked_vias(artwork: Artwork, layer: Layer, lower: _Pieces) -> NDA
     is_drained = lower.diffusion > 0
     undrained = np.where(is_drained, BARRED, lower.antenna / rule.ratio - lower.gates)
     drained = lower.antenna / rule.limit(lower.diffusion[is_drained].min(initial=1)) - lower.gates
+    drained -= rule.gate_by_area * lower.diffusion
     is_faulty = np.zeros(count, bool)
     for excess in (undrained, drained):
         pieces["excess"][:count] = excess

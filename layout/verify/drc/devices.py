@@ -62,6 +62,7 @@ def _materials(artwork: Artwork, active: Shapes) -> Materials:
     well, contacts = found[layers.nwell], found[layers.contact]
     found[Material.P_DIFFUSION], found[Material.N_DIFFUSION] = _split(found[layers.diff], well)
     found[Material.N_TAP], found[Material.P_TAP] = _split(found[layers.tap], well)
+    found[Material.P_GATE], found[Material.N_GATE] = _split(artwork.gates.boxes, well)
     found[Material.POLY_CONTACT], on_active = _split(contacts, found[layers.poly])
     return found | {
         Material.ACTIVE_CONTACT: on_active,
@@ -96,6 +97,9 @@ def _butting_rules(artwork: Artwork, butts: db.Edges, active: db.Region) -> Find
     if butts.is_empty():
         return
     layers, rules = artwork.layers, artwork.process.rules
+    if rules.butting is None:
+        yield "tap touches diffusion", places(butts)
+        return
     tap_length, between, to_gate = rules.butting
     short = butts.extended_out(tap_length) - artwork[layers.tap].region
     yield f"butted tap length < {tap_length} nm", places(short)
@@ -116,9 +120,13 @@ def _gate_rules(artwork: Artwork) -> Findings:
     upright = covered(grown(gates, 1, 0), diff.boxes) | covered(grown(gates, 0, 1), poly.boxes)
     along = np.where(upright[:, None], [-1, 0, 1, 0], [0, -1, 0, 1])  # from source to drain
     across = along[:, [1, 0, 3, 2]]
-    least = artwork.process.devices.gate_width
-    narrow = (sizes(gates) * across[:, 2:]).sum(axis=1) < least
-    yield f"transistor width < {least} nm", gates[narrow]
+    devices = artwork.process.devices
+    for side, way, least in (
+        ("width", across, devices.gate_width),
+        ("length", along, devices.gate_length),
+    ):
+        small = (sizes(gates) * way[:, 2:]).sum(axis=1) < least
+        yield f"transistor {side} < {least} nm", gates[small]
     for layer, way, reach in (
         (layers.diff, along, rules.diff_past_gate),
         (layers.poly, across, rules.poly_past_diff),

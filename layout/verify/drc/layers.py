@@ -60,9 +60,10 @@ def _cut_rules(artwork: Artwork, cut: Layer) -> Findings:
     boxes = artwork[cut].boxes
     misshapen = (sizes(boxes) != cut.width).any(axis=1)
     yield f"{cut.name} is no {cut.width} nm square", boxes[misshapen]
-    # Magic measures between the pads below the cuts, which is stricter on a diagonal.
-    below = dict(zip(artwork.layers.vias, artwork.layers.conductors, strict=False)).get(cut)
-    margin = artwork.process.rules.enclosures[below, cut].around if below else 0
+    # Magic measures between the pads of the cuts, which is stricter on a diagonal.
+    layers = artwork.layers
+    metal = dict(zip(layers.vias, layers.conductors, strict=False)).get(cut, layers.conductors[0])
+    margin = artwork.process.rules.enclosures[metal, cut].around
     pads = grown(boxes, margin, margin)
     one, other = closer_than(pads, pads, cut.space - 2 * margin)
     yield f"{cut.name} space < {cut.space} nm", boxes[one[one < other]]

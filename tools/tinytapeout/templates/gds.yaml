@@ -7,7 +7,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: TinyTapeout/tt-gds-action/custom_gds@{{ shuttle }}
         with:
-          pdk: sky130A
+          pdk: {{ process }}
           top_module: {{ module }}
           gds_path: gds/{{ module }}.gds
           lef_path: lef/{{ module }}.lef
