@@ -12,8 +12,8 @@ from modpla.layout.compact import LayoutOptions, lay_out, lay_out_tile
 from modpla.layout.floorplan.tile import tile_pins
 from modpla.layout.mapping import map_circuit
 from modpla.layout.netlist import Instance
+from modpla.layout.process.catalogue import PROCESSES
 from modpla.layout.process.sky130 import SKY130
-from modpla.layout.process.sky130.library import LIBRARY
 from modpla.layout.route.router import Router
 from modpla.layout.verify.artwork import Artwork
 from modpla.layout.verify.drc import check_rules
@@ -43,24 +43,27 @@ def faults(tmp_path):
     return judge
 
 
-def test_every_cell_is_clean_beside_others(faults):
+@pytest.mark.parametrize("process", PROCESSES.values(), ids=PROCESSES)
+def test_every_cell_is_clean_beside_others(faults, process):
+    library, size = process.library, (process.tiles.sizes["1x1"].width, 10 * process.frame.height)
+
     def with_library(netlist):
         extra = []
-        for cell in LIBRARY:
+        for cell in library:
             outputs = [f"{cell.name}_{y}" for y in cell.outputs]
             nets = (*netlist.inputs[: len(cell.inputs)], *outputs)
             extra.append(Instance(cell, nets, Region.ADDERS))
-            extra += [Instance(LIBRARY.inverters[1], (y, f"{y}_n"), Region.ADDERS) for y in outputs]
+            extra += [Instance(library.inverters[1], (y, f"{y}_n"), Region.ADDERS) for y in outputs]
         return replace(netlist, instances=(*netlist.instances, *extra))
 
     circuit = synthesise(random_network(0, inputs=20, terms=2))
-    ports = map_circuit(circuit, SKY130)
+    ports = map_circuit(circuit, process)
     names = (*ports.inputs, *ports.outputs)
     pins = [
-        p._replace(name=name) for p, name in zip(tile_pins(SKY130, 20_000), names, strict=False)
+        p._replace(name=name) for p, name in zip(tile_pins(process, size[1]), names, strict=False)
     ]
-    macro = lay_out_tile(circuit, with_library, (161_000, 20_000), pins)
-    assert {instance.cell for instance in macro.netlist.instances} == set(LIBRARY)
+    macro = lay_out_tile(circuit, with_library, size, pins, process=process)
+    assert {instance.cell for instance in macro.netlist.instances} == set(library)
     assert faults(macro) == []
 
 

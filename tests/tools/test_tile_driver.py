@@ -181,7 +181,7 @@ def test_a_scanning_tile_takes_frames(connect, seed, tmp_path):
     network = replace(network, extras={"sampling": sampling.model_dump()})
     pinout = StreamPinout(network.scan, network.y_width)
     circuit = scanning_tile_circuit(network, pinout, MODULE)
-    facts = {"module": MODULE, "shuttle": "ttsky26e", "wait": 50}
+    facts = {"module": MODULE, "process": "sky130A", "shuttle": "ttsky26e", "wait": 50}
     write_documents(tmp_path, network, pinout, random_vectors(network, 2), **facts)
     write_verilog(circuit, tmp_path / "src/project.v")
     assert run_bench(tmp_path) == []

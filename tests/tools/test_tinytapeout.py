@@ -15,11 +15,11 @@ import yaml
 from modpla.chip.network_file import save_network
 from modpla.chip.random_networks import random_network
 from modpla.chip.tile import circuit as tile_circuit
+from modpla.layout.process.sky130 import SKY130
 from modpla.tools.checks import CHECKS
 from modpla.tools.flow import check
 from modpla.tools.tinytapeout import make_tile
 from modpla.tools.tinytapeout.project import run_bench
-from modpla.tools.tinytapeout.shuttles import NEWEST_SHUTTLE
 
 ODD_NAME = 'a | "b" <i>*c*\n{{ d }}'
 NARROW = replace(random_network(1, inputs=5, terms=5, moduli=(8,)), name="narrow")
@@ -106,7 +106,7 @@ def test_a_narrow_network_uses_the_pins_directly(modpla, tmp_path):
     save_network(NARROW, tmp_path / "narrow.json")
     result = modpla("tinytapeout", tmp_path / "narrow.json", "-o", tmp_path / "out")
     assert result.exit_code == 0, result.output
-    assert f"shuttle {NEWEST_SHUTTLE}" in result.stdout
+    assert f"shuttle {SKY130.tiles.newest_shuttle}" in result.stdout
     pinout = yaml.safe_load((tmp_path / "out/info.yaml").read_text())["pinout"]
     assert {pinout[f"ui[{bit}]"] for bit in range(8)} - {""} <= set(NARROW.inputs)
     assert [pinout[f"uo[{bit}]"] for bit in range(4)] == ["y[0]", "y[1]", "y[2]", ""]

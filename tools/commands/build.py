@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from modpla.tools.commands.options import style_options
+from modpla.tools.design_options import style_options
 from modpla.tools.progress import show_progress
 from modpla.tools.verdicts import verdict_table
 

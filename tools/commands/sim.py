@@ -5,8 +5,8 @@ import click
 
 from modpla.sim.choices import ENGINES, VARIANTS
 from modpla.sim.errors import SimulationError
-from modpla.tools.commands.options import style_options
 from modpla.tools.data.table_file import table_options
+from modpla.tools.design_options import style_options
 from modpla.tools.progress import show_progress
 
 

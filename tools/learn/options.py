@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from modpla.tools.commands.options import process_option
 from modpla.tools.data.table_file import missing_option, table_options
+from modpla.tools.design_options import process_option
 
 
 def _shape(text: str) -> tuple[int, ...]:
