@@ -183,6 +183,10 @@ def _link_vias(
         fits_wide &= flags[: len(is_open)] & (step | claim) != claim
     for via, lower, upper in zip(floor.process.stack.vias, grids, grids[1:], strict=False):
         xs, ys = via_places(lower, upper)
-        ends = np.stack([grid.node(xs[None, :], ys[:, None]).ravel() for grid in (lower, upper)])
+        ends = np.stack([grid.node(xs[None, :], ys[:, None]) for grid in (lower, upper)])
+        # Where two upper tracks are nearest to one stop, they get its via on alternate tracks.
+        ends[:, 1::2] = ends[:, 1::2, ::-1]
+        ends = ends.reshape(2, -1)
+        ends = ends[:, np.unique(ends[0], return_index=True)[1]]
         below, above = ends[:, (fits_wide if via.is_wide else fits_pad)[ends].all(axis=0)]
         nodes["up"][below], nodes["down"][above] = above, below
