@@ -9,8 +9,8 @@ import numpy as np
 from modpla.chip.errors import InputError
 from modpla.chip.fields import inside
 from modpla.chip.names import identifier_from
-from modpla.tools.data.columns import sort_columns
 from modpla.layout.process.catalogue import find_process
+from modpla.tools.data.columns import sort_columns
 from modpla.tools.data.dataset import Dataset, read_dataset
 from modpla.tools.data.rows import read_test_set
 from modpla.tools.data.table_file import TableFile
@@ -44,7 +44,9 @@ def train(
     if tiles := options.tiles:
         from modpla.tools.learn.tiles import tile_budget, within_tile  # loads the whole back end
 
-        options = replace(options, max_area=tile_budget(tiles, find_process(options.process)), tiles=None)
+        options = replace(
+            options, max_area=tile_budget(tiles, find_process(options.process)), tiles=None
+        )
     source = "data" if isinstance(data, Dataset) else data
     progress("Reading the data")
     everything, held = (
