@@ -9,7 +9,7 @@ from modpla.tools.learn.bits import columns_of
 from modpla.tools.learn.loss import add_weights
 from modpla.tools.learn.model import Model, summed
 from modpla.tools.learn.problem import Limit
-from modpla.tools.learn.scan.area import LITERAL, WEIGHT, term_area
+from modpla.tools.learn.scan.area import LITERAL, WEIGHT, crowded, term_area
 from modpla.tools.learn.scan.loss import Batch, loss_of_shift, shift, slopes
 from modpla.tools.learn.scan.pool import Pool
 from modpla.tools.learn.scan.search import grow
@@ -49,7 +49,7 @@ class Booster:
 
     def area(self) -> float:
         """Of the terms and their adders."""
-        return sum(term_area(member.term, member.weights) for member in self.members)
+        return crowded(sum(term_area(member.term, member.weights) for member in self.members))
 
     def model(self) -> Model:
         bias = np.zeros(0, np.int64), np.rint(self._bias / self._unit).astype(np.int64)

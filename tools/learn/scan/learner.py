@@ -22,7 +22,9 @@ from modpla.tools.progress import Progress
 
 LARGE = 3000  # from this many samples, one fold validates well enough
 TRIAL_ROUNDS, FINAL_ROUNDS = 16, 120
-FIRINGS_IN_A_BATCH = 15_000  # about, for a term; it sets the time that a round takes
+SLOW_AREA = 12_000  # µm² of terms, beyond which rounds take so long that there are fewer
+BATCH = 15_000  # frames, if they are images and there are many
+UNIT = 0.25  # the most that a firing with a weight of 1 adds to a logit
 JUDGES = 4000  # held-out frames, filled up with mildly jittered copies
 
 
@@ -76,6 +78,7 @@ class ScanLearner:
         size = max(20_000, min(16 * len(self._frames), 1_000_000))
         self._pool = self._pool_of(np.arange(len(self._frames)), self._setting, size)
         rounds = FINAL_ROUNDS * min(1, len(self._frames) / LARGE + 0.3)
+        rounds *= min(1, np.sqrt(SLOW_AREA / self._room(self._setting, limit).area))
         return self._finish(limit, 0.2, rounds)
 
     def adapt(self, limit: Limit, sweeps: int) -> Residues:
@@ -164,8 +167,9 @@ class ScanLearner:
     ) -> None:
         fixed = fixed_area(booster.window, self._class_count)
         stages = np.linspace(first_stage, 1, max(3, round(rounds * self._effort)))
-        firings = FIRINGS_IN_A_BATCH * min(1, 0.2 + pool.sample_count / 20_000)
-        size = max(300, int(batch_share * firings * min(1, 4 * _unit(booster.window))))
+        # The smaller the unit, the more often a term fires in each frame.
+        frames = BATCH * min(1, 0.2 + pool.sample_count / 20_000) * _unit(booster.window) / UNIT
+        size = max(300, int(batch_share * frames))
 
         def tick() -> None:
             area = fixed + booster.area()
@@ -195,11 +199,7 @@ def _margin(doubt: float) -> float:
 
 def _unit(window: Window) -> float:
     """A stroke passes the window of an image at a few positions, but a signal may dwell."""
-    return (
-        0.25
-        if min(window.frame[:2]) > 1
-        else float(np.clip(12 / window.position_count, 0.004, 0.25))
-    )
+    return UNIT if min(window.frame[:2]) > 1 else min(UNIT, 12 / window.position_count)
 
 
 def _name(source: Tap | PositionTest, channels: int) -> str:

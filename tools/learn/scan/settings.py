@@ -14,8 +14,17 @@ from modpla.tools.learn.scan.window import Window
 IMAGE_WINDOWS = ((1, 1), (2, 2), (3, 3), (4, 5), (6, 7), (8, 10), (10, 12), (12, 15), (16, 20))
 SIGNAL_WINDOWS = (1, 2, 4, 8, 16, 32, 64, 128)
 LEVELS = (1, 2, 3, 5, 8, 12, 20)
-JITTERS = (0.03, 0.2, 0.6, 1.3, 2.2)
-AREAS = (250, 500, 1000, 2000, 4000, 8000, 16_000)  # µm² of terms; a limit adds all that it leaves
+JITTERS = (0.03, 0.2, 0.5, 0.9, 1.4, 2.2)
+MANY = 10_000  # samples, which need less jitter
+AREAS = (
+    300,
+    600,
+    1200,
+    2500,
+    5000,
+    10_000,
+    20_000,
+)  # µm² of terms; a limit adds all that it leaves
 MOST_TAPS = 1024
 MOST_FIXED_SHARE = 0.8  # of a limited area
 
@@ -69,11 +78,12 @@ class Choices:
             min(samples / 4, 32 if is_single else 8) if self._is_signal else min(samples / 9, 100)
         )
         window = min(self._windows, key=lambda size: abs(np.log(prod(size) / seen)))
-        wanted = 60 * np.sqrt(self._sample_count * self._class_count)
+        wanted = 70 * np.sqrt(self._sample_count * self._class_count)
         area: float = min(AREAS, key=lambda area: abs(np.log(area / wanted)))
         if np.isfinite(most_area) and wanted > most_area / 2:
             area = np.inf
-        setting = Setting(window, min(levels, self._top), JITTERS[3], area)
+        jitter = 0.9 if self._sample_count >= MANY else 1.4
+        setting = Setting(window, min(levels, self._top), jitter, area)
         while not self._fits(setting, most_area):
             smaller = [self._moved(setting, field, -1, most_area) for field in ("window", "levels")]
             if not any(smaller):
