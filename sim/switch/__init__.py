@@ -1,6 +1,6 @@
 """Switch-level simulation of the transistors that a layout holds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -32,13 +32,17 @@ def simulate_transistors(extracted: Extracted, vectors: NDArray[np.uint8]) -> ND
 
 
 def play_on_switches(
-    extracted: Extracted, steps: Sequence[Step], has_races: bool = False
+    extracted: Extracted,
+    steps: Sequence[Step],
+    has_races: bool = False,
+    watch: Callable[[Simulator], None] = lambda _: None,
 ) -> list[Levels]:
     """For each step, the ports that it expects something of. Each lane starts from unknown charge.
 
     Every pin that changes passes through the unknown level. A row or a latch that any glitch or
     skew could disturb then becomes unknown, so the result holds for all delays. That is left out
     with `has_races`, for storage that closes as its data changes, which only timing can judge.
+    `watch` is called whenever a step with the clock low has settled.
     """
     count = lane_count(steps)
     simulator = Simulator(extracted, min(LANES, count))
@@ -54,6 +58,8 @@ def play_on_switches(
                     _drive(simulator, driven, levels, through_unknown=not has_races)
                 if number >= len(steps) - 2:  # earlier, some storage may still be unknown
                     simulator.check_quiet()
+                if not clk:
+                    watch(simulator)
                 for port, bits in shown[number].items():
                     bits[lanes] = simulator.read(_pins(extracted, port, bits))
             except SwitchError as error:

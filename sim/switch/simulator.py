@@ -105,6 +105,10 @@ class Simulator:
             raise SwitchError(f"{ports[place]} is {what}", lane)
         return self._unpack(state[:, HIGH]).T
 
+    def high(self, nets: ArrayLike) -> NDArray[np.uint8]:
+        """Whether each of these nets may be high, a row for each lane."""
+        return self._unpack(self._state[np.asarray(nets), HIGH]).T
+
     def check_quiet(self) -> None:
         """Fails unless only leakage flows: every gate is driven, and no supplies are joined."""
         short = self._first(self._shorted)
