@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from modpla.chip.synthesis.array import MaskArray
 
 STYLES = ("compact", "array")
-BUILT_VARIANTS = ("mask",)
+BUILT_VARIANTS = ("mask", "programmable")
+MOST_STORED = 25_000  # bits, which take about 0.5 mm²
 LARGEST_SIZE = 100_000  # of each of the three
 
 
@@ -36,6 +37,8 @@ class Design:
                     f"{LARGEST_SIZE:,}, but is {self.size!r}"
                 )
             vars(self).update(size=tuple(map(int, size)))
+        if self.style == "array" and self.variant != "mask":
+            raise InputError("the array style has its weights on a mask: it is not programmable")
         if (self.size or self.complements) and self.style == "compact" and self.variant == "mask":
             raise InputError(
                 "the compact style has no room to spare: --size and --complements go with "
@@ -65,11 +68,25 @@ class Design:
         spare = islice(names, max(self.size[0] - len(network.inputs), 0))
         return replace(network, inputs=(*network.inputs, *spare))
 
+    def programmable(self, network: Network) -> "ArraySize | None":
+        """The size of the programmable chip, if that is the design."""
+        from modpla.chip.hdl.image import needed_size
+
+        if self.variant != "programmable":
+            return None
+        size = self.room(network, needed_size(network))
+        if (bits := size.columns * size.inputs + size.terms * size.output_bits) > MOST_STORED:
+            raise InputError(
+                f"a programmable chip of {size} stores {bits:,} bits, over the limit of "
+                f"{MOST_STORED:,} for a layout"
+            )
+        return size
+
     def array(self, network: Network) -> "MaskArray | None":
         """The one-mask array, if that is the design."""
         from modpla.chip.synthesis.array import MaskArray, needed_for_array
 
-        if self.style != "array" or self.variant != "mask":
+        if self.style != "array":
             return None
         needed = needed_for_array(network, self.size[1] if self.size else 0)
         return MaskArray(self.fitted(network), self.room(network, needed))

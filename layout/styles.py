@@ -4,6 +4,7 @@ from modpla.chip.design import Design
 from modpla.chip.errors import InputError
 from modpla.chip.network import Network
 from modpla.chip.synthesis import synthesise
+from modpla.chip.synthesis.programmable import programmable_circuit
 from modpla.layout.array import lay_out_array, macro_blocks
 from modpla.layout.compact import LayoutOptions, Progress, lay_out
 from modpla.layout.macro import Macro
@@ -18,6 +19,8 @@ def lay_out_design(
     progress: Progress = lambda _: None,
     process: Process = DEFAULT_PROCESS,
 ) -> Macro:
+    if size := design.programmable(network):
+        return lay_out(programmable_circuit(size, network.name), options, progress, process)
     if not (array := design.array(network)):
         return lay_out(synthesise(network), options, progress, process)
     if options not in (None, LayoutOptions()):

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from modpla.chip import reference
-from modpla.chip.design import COMPACT, Design
+from modpla.chip.design import BUILT_VARIANTS, Design
 from modpla.chip.errors import InputError
 from modpla.chip.network import Network
 from modpla.chip.programs import find_program
@@ -42,14 +42,20 @@ def simulate(
     engine = engine or ("reference" if variant == "mask" else "myhdl")
     check_choice("engine", engine, ENGINES)
     check_choice("variant", variant, VARIANTS)
-    if variant != "mask" and engine in ("layout", "spice"):
-        raise InputError(f"only the mask variant has a layout: run {variant} in myhdl or icarus")
+    is_laid_out = engine in ("layout", "spice")
+    if is_laid_out and variant not in BUILT_VARIANTS:
+        raise InputError(f"the {variant} variant has no layout: run it in myhdl or icarus")
     if process is not None:
         _process(process)  # a wrong name is refused by every engine
-    design = Design(style, "mask", size, complements)
+    design = Design(style, "mask" if variant == "mask" else "programmable", size, complements)
     vectors = as_vectors(vectors, network.vector_width)
     if engine == "reference" or not len(vectors):
         return reference.evaluate(network, vectors)
+    if is_laid_out and (cells := design.programmable(network)):
+        from modpla.sim.programmable import LANES, run_in_turn
+
+        play = _player(network, engine, process, design)
+        return run_in_turn(play, cells, [(network, vectors)], 1 if engine == "spice" else LANES)[0]
     if variant != "mask":
         from modpla.sim.variants import run_in_icarus, run_in_myhdl, simulate_variant
 
@@ -58,7 +64,7 @@ def simulate(
     if network.scan:
         from modpla.sim.scanning import scan_frames
 
-        return scan_frames(network, network.scan, vectors, _player(network, engine, process))
+        return scan_frames(network, network.scan, vectors, _player(network, engine, process, design))
     if engine in ("myhdl", "icarus"):
         return (_myhdl if engine == "myhdl" else _icarus)(network, vectors)
     network = design.fitted(network)
@@ -110,7 +116,7 @@ def _find_ngspice(process: str | None) -> None:
     find_models(_process(process))
 
 
-def _player(network: Network, engine: str, process: str | None) -> Player:
+def _player(network: Network, engine: str, process: str | None, design: Design) -> Player:
     """What plays steps on the network's macro."""
     from modpla.chip.synthesis import synthesise
 
@@ -118,11 +124,11 @@ def _player(network: Network, engine: str, process: str | None) -> Player:
         from modpla.sim.spice.engine import spice_player
 
         _find_ngspice(process)
-        return spice_player(_extracted(network, process))
+        return spice_player(_extracted(network, process, design))
     if engine == "layout":
         from modpla.sim.switch import play_on_switches
 
-        return partial(play_on_switches, _extracted(network, process), has_races=True)
+        return partial(play_on_switches, _extracted(network, process, design), has_races=True)
     circuit = synthesise(network)
 
     def in_myhdl(steps: Sequence[Step]) -> list[Levels]:
@@ -147,7 +153,7 @@ def _process(name: str | None) -> "Process":
     return find_process(name)
 
 
-def _extracted(network: Network, process: str | None, design: Design = COMPACT) -> "Extracted":
+def _extracted(network: Network, process: str | None, design: Design) -> "Extracted":
     """The transistors of the macro, as read back from its GDS file."""
     from modpla.layout.styles import lay_out_design
     from modpla.layout.verify.extract import extract

@@ -55,8 +55,11 @@ class BuildFolder:
         )
 
     def specification(self) -> "Specification":
+        from modpla.sim.programmable import ProgrammableSpecification
         from modpla.sim.specification import MacroSpecification
 
+        if size := self.design.programmable(self.network):
+            return ProgrammableSpecification(self.network, size)
         return MacroSpecification(self.network, self.design.array(self.network))
 
     @cached_property

@@ -35,3 +35,14 @@ def style_options(command: Command) -> Command:
         help="Placed and routed cells, or two regular blocks whose weights are on one mask.",
     )
     return style(size_options(process_option(command)))
+
+
+def design_options(command: Command) -> Command:
+    variant = click.option(
+        "--variant",
+        type=click.Choice(("mask", "programmable"), case_sensitive=False),
+        default="mask",
+        show_default=True,
+        help="Weights that are built in, or stored and loaded through the pins.",
+    )
+    return variant(style_options(command))

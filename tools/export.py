@@ -66,12 +66,12 @@ def export_chip(
             chip = CHIPS[variant](image)
             verilog.write_text(chip.verilog(module))
             pins, (steps, _) = chip.pins, program(chip, image, to_lanes(vectors.T))
-            (stage / PROGRAMMING).write_text(_programming(network, image, variant))
+            write_programming(network, image, variant, stage)
         (stage / f"{module}_bench.v").write_text(bench_text(module, pins))
         (stage / STEPS).write_text(steps_text(pins, steps))
 
 
-def _programming(network: Network, image: Image, variant: str) -> str:
+def write_programming(network: Network, image: Image, variant: str, folder: Path) -> None:
     widths = [group_width(output) for output in network.outputs]
     document = {
         "format": "modpla-programming",
@@ -89,4 +89,4 @@ def _programming(network: Network, image: Image, variant: str) -> str:
             )
         ],
     }
-    return json.dumps(document, indent=1) + "\n"
+    (folder / PROGRAMMING).write_text(json.dumps(document, indent=1) + "\n")

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from modpla.chip.design import Design
+from modpla.chip.hdl.image import make_image
 from modpla.chip.hdl.mask import write_verilog
 from modpla.chip.network import Network
 from modpla.chip.network_file import save_network
@@ -21,6 +22,7 @@ from modpla.layout.views.spice import write_spice
 from modpla.tools import build_folder as names
 from modpla.tools.build_folder import BuildFolder
 from modpla.tools.checks import UNCHECKED, Evidence, run_checks
+from modpla.tools.export import write_programming
 from modpla.tools.output import refuse_foreign_files, remove_written, staged_folder
 from modpla.tools.progress import Progress, silent
 from modpla.tools.report.figures import check_hashes, describe, read_report, write_report
@@ -35,6 +37,7 @@ def build(
     *,
     check: bool = True,
     style: str = "compact",
+    variant: str = "mask",
     size: tuple[int, int, int] | None = None,
     complements: bool = False,
     effort: int = 1,
@@ -45,7 +48,8 @@ def build(
 ) -> Build:
     """Compile a network, or its file, to a macro in `folder`. `width` and `height` are in microns.
 
-    `style="array"` makes the one-mask array, for `size`: (inputs, terms, output bits).
+    `style="array"` makes the one-mask array, and `variant="programmable"` the chip that stores its
+    weights. Their `size` is (inputs, terms, output bits).
 
     If a check fails, the files go to `folder/failed`, an earlier build stays as it was, and
     CheckError is raised. `check=False` leaves out the checks and the pictures.
@@ -53,7 +57,7 @@ def build(
     if not isinstance(network, Network):
         network = load_as_network(network)
     options = LayoutOptions(effort, width, height)
-    design = Design(style, "mask", size, complements)
+    design = Design(style, variant, size, complements)
     with _staged_build(network, design, find_process(process), Path(folder)) as files:
         progress("optimising the circuit")
         macro = lay_out_design(files.network, design, options, progress, files.process)
@@ -61,6 +65,8 @@ def build(
         write_gds(macro, files.gds)
         write_spice(macro.netlist, files.spice)
         write_verilog(macro.circuit, files.verilog)
+        if cells := design.programmable(network):
+            write_programming(network, make_image(network, cells), variant, files.path)
 
         evidence = Evidence(files, macro.circuit)
         verdicts = run_checks(evidence, progress) if check else UNCHECKED
@@ -112,13 +118,15 @@ def _set_aside(files: BuildFolder, folder: Path) -> BuildFolder:
 def _draw_pictures(evidence: Evidence) -> bytes:
     """Write the pictures and the waveforms, and return the bare layout for the page."""
     from modpla.sim.wave_plot import plot_waves
-    from modpla.sim.waves import write_stream_waves, write_waves
+    from modpla.sim.waves import write_stream_waves, write_variant_waves, write_waves
     from modpla.tools.pictures import layout_png, plot_layout
 
     folder = evidence.files.path
     plot_layout(evidence.artwork, folder / names.LAYOUT_PICTURE, blocks=evidence.files.blocks)
     network, waves = evidence.network, folder / names.WAVES
-    if network.scan:
+    if evidence.files.design.variant != "mask":
+        write_variant_waves(network, evidence.vectors, evidence.files.design.variant, waves)
+    elif network.scan:
         write_stream_waves(network, evidence.bench.steps, evidence.trace, waves)
     else:
         write_waves(network, evidence.vectors, evidence.trace, waves)

@@ -30,9 +30,7 @@ def tile_circuit(
 ) -> Circuit:
     """With an array, it is only what surrounds that."""
     build = Builder()
-    for name in UNUSED_PORTS:
-        build.input(name)
-    data, address = build.input_bus(DATA, BYTE), build.input_bus(ADDRESS, BYTE)
+    data, address = tile_inputs(build)
 
     def is_addressed(byte: int) -> int:
         return equals(build, address[: pinout.write_bits], byte)
@@ -48,7 +46,19 @@ def tile_circuit(
         x += stored_comparisons(build, network, pinout, data, is_addressed)
         network = network.behind_comparators()
     y = array.embed(build, x) if array else embed(build, network, x)
+    show_result(build, pinout, address, y)
+    return build.finish(module)
 
+
+def tile_inputs(build: Builder) -> tuple[list[int], list[int]]:
+    """Makes the input ports, and returns the bits of the data and of the address."""
+    for name in UNUSED_PORTS:
+        build.input(name)
+    return build.input_bus(DATA, BYTE), build.input_bus(ADDRESS, BYTE)
+
+
+def show_result(build: Builder, pinout: Pinout, address: Sequence[int], y: Sequence[int]) -> None:
+    """Makes the output ports."""
     build.region = Region.LOADER
     addresses = range(2**pinout.read_bits)
     selects = [equals(build, address[: pinout.read_bits], value) for value in addresses]
@@ -59,7 +69,6 @@ def tile_circuit(
     pins += [int(pin in pinout.driven_uio) for pin in range(BYTE)]
     for place, name in enumerate(OUTPUT_PORTS):
         build.output_bus(name, pins[BYTE * place : BYTE * (place + 1)])
-    return build.finish(module)
 
 
 def equals(build: Builder, word: Sequence[int], value: int) -> int:

@@ -61,11 +61,13 @@ class CornerTiming:
     cycle: float  # the shortest period, for what the storage gets from a rising edge
     hold: float  # how long evaluated outputs last after the clock rises
     hold_slack: float | None  # the least of any storage
+    has_plane: bool = True  # if not, the outputs follow the inputs or the storage
 
     @property
     def longest_path(self) -> float:
         """The delay of the longest path, whether or not any input sends an edge along it."""
-        return _latest(self.evaluated, 0)
+        static = (_latest(port.paths, 0) for port in self.inputs if not self.has_plane)
+        return max([_latest(self.evaluated, 0), *static])
 
     @property
     def evaluation(self) -> float:
@@ -194,6 +196,7 @@ def time_corner(graph: TimingGraph, corner: Corner) -> CornerTiming:
         cycle=timer.settled(Phase.PRECHARGE, settling[RISE]),
         hold=_shortest_hold(graph, corner),
         hold_slack=_least_slack(holds) if graph.latches else None,
+        has_plane=bool(graph.strips),
     )
 
 

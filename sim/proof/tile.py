@@ -47,7 +47,7 @@ def _prove(network: Network, pinout: Pinout, extracted: Extracted, plan: Plan | 
     if pinout.has_bank:
         x += _stored_comparisons(network, pinout, reading, latches)
         network = network.behind_comparators()
-    return prove_network(network, extracted, reading, x, _shown_y(pinout, reading), plan)
+    return prove_network(network, extracted, reading, x, shown_y(pinout, reading), plan)
 
 
 def _latches_by_byte(pinout: Pinout, extracted: Extracted, reading: Reading) -> Latches:
@@ -131,7 +131,7 @@ def _is(logic: Logic, word: list[int], value: int) -> int:
     return logic.all_of(bit ^ (~value >> place & 1) for place, bit in enumerate(word))
 
 
-def _shown_y(pinout: Pinout, reading: Reading) -> list[int]:
+def shown_y(pinout: Pinout, reading: Reading) -> list[int]:
     """The bits that the protocol reads as `y`. Every other output must be the right constant."""
     address = [reading.pins[pin] for pin in ADDRESS_PINS[: pinout.read_bits]]
     y = [FALSE] * pinout.y_width

@@ -69,7 +69,7 @@ def test_an_empty_vector_file_is_no_success(modpla, files):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--variant", "serial", "--engine", "layout"], "only the mask variant has a layout"),
+        (["--variant", "serial", "--engine", "layout"], "the serial variant has no layout"),
         (["--waves", "waves.gif"], "must be one of .vcd"),
         (["--data", "rows.csv"], "either --vectors or --data"),
     ],

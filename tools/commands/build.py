@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from modpla.tools.design_options import style_options
+from modpla.tools.design_options import design_options
 from modpla.tools.progress import show_progress
 from modpla.tools.verdicts import verdict_table
 
@@ -12,7 +12,7 @@ from modpla.tools.verdicts import verdict_table
 @click.argument("network", metavar="NET")
 @click.option("-o", "--output", "folder", metavar="DIR", required=True, help="Where the files go.")
 @click.option("--no-check", is_flag=True, help="Leave out the checks and the pictures.")
-@style_options
+@design_options
 @click.option(
     "--effort",
     type=click.IntRange(min=1),

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from modpla.tools.design_options import style_options
+from modpla.tools.design_options import design_options
 from modpla.tools.progress import show_progress
 from modpla.tools.verdicts import verdict_table
 
@@ -17,7 +17,7 @@ from modpla.tools.verdicts import verdict_table
 )
 @click.option("--tiles", metavar="WxH", help="Such as 2x2.  [default: the smallest that fits]")
 @click.option("--shuttle", help="The shuttle's tag, for the workflows.  [default: the newest]")
-@style_options
+@design_options
 def command(network: str, folder: str, **options: Any) -> None:
     """Write a checked Tiny Tapeout project with a custom GDS.
 

@@ -6,6 +6,15 @@ from modpla.chip.network import Network, Readout
 from modpla.layout.cells import GROUND, POWER
 from modpla.layout.macro import Macro
 
+PROGRAMMABLE_PORTS = {
+    "sums": "output bit {}",
+    "load": "high to store weights, low to compute",
+    "column_enable": "stores x in column {} of the input block",
+    "row_enable": "stores weight_lines and carry_pass for output bit {}",
+    "weight_lines": "a bit of the weight of term {}",
+    "carry_pass": "1 unless the enabled row is the top bit of an output",
+}
+
 
 def pin_table(network: Network, macro: Macro) -> list[dict[str, Any]]:
     meanings = {
@@ -15,6 +24,15 @@ def pin_table(network: Network, macro: Macro) -> list[dict[str, Any]]:
         **{f"y[{j}]": meaning for j, meaning in enumerate(_output_meanings(network))},
         **_input_meanings(network),
     }
+    if any(port.name == "sums" for port in macro.circuit.outputs):
+        ports = (*macro.circuit.outputs, *macro.circuit.inputs)
+        stored = {
+            pin: PROGRAMMABLE_PORTS[port.name].format(place)
+            for port in ports
+            if port.name != "x"
+            for place, pin in enumerate(port.pins)
+        }
+        meanings |= stored | {"clk": "a rising edge stores, while load is high"}
     order = {name: position for position, name in enumerate(meanings)}
     return [
         {

@@ -66,6 +66,7 @@ def make_tile(
     shuttle: str | None = None,
     process: str | None = None,
     style: str = "compact",
+    variant: str = "mask",
     size: tuple[int, int, int] | None = None,
     complements: bool = False,
     progress: Progress = silent,
@@ -77,7 +78,7 @@ def make_tile(
     made_in = find_process(process)
     _check_options(author, module, tiles, made_in)
     shuttle = checked_shuttle(shuttle, made_in)
-    design = Design(style, "mask", size, complements)
+    design = Design(style, variant, size, complements)
     with staged_folder(folder, "tinytapeout") as stage:
         progress("optimising the circuit")
         files = TileFolder(stage, design.fitted(replace(network, name=module)), made_in, design)

@@ -13,6 +13,7 @@ from modpla.chip.network_file import load_network
 from modpla.chip.programs import run_program
 from modpla.layout.array import tile_blocks
 from modpla.layout.array.blocks import Blocks
+from modpla.sim.programmable import ProgrammableTileSpecification
 from modpla.sim.specification import (
     ScanningTileSpecification,
     TileSpecification,
@@ -37,7 +38,11 @@ class TileFolder(BuildFolder):
         network = replace(load_network(Path(path, TILE_NETWORK)), name=module)
         return cls(Path(path), design.fitted(network), read_process(Path(path)), design)
 
-    def specification(self) -> TileSpecification | ScanningTileSpecification:
+    def specification(
+        self,
+    ) -> TileSpecification | ScanningTileSpecification | ProgrammableTileSpecification:
+        if size := self.design.programmable(self.network):
+            return ProgrammableTileSpecification(self.network, size)
         return tile_specification(self.network, self.design.array(self.network))
 
     @cached_property
