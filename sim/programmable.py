@@ -40,7 +40,7 @@ class ProgrammableSpecification:
         return programmable_circuit(self.size, self.network.name)
 
     def bench(self, vectors: Vectors) -> Bench:
-        """After the network, every pin changes at random, and the MyHDL chip says what must show."""
+        """After the network, the pins change at random, and the MyHDL chip says what must show."""
         rounds = _rounds(_spread(vectors), LANES)
         image = make_image(self.network, self.size)
         return Bench(

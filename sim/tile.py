@@ -6,9 +6,11 @@ import numpy as np
 
 from modpla.chip.network import Network
 from modpla.chip.tile.pinout import ADDRESS, BYTE, DATA, OUTPUT_PORTS, Pinout
+from modpla.chip.tile.programmable import ProgrammablePinout
 from modpla.chip.tile.scanning import StreamPinout
 from modpla.chip.vector_file import Vectors
 from modpla.sim.bench import Bench, reference_bits
+from modpla.sim.programmable import tile_steps
 from modpla.sim.scanning import back_to_back
 
 
@@ -28,6 +30,8 @@ def step_sequence(
     """The same for one vector after another, pin by pin."""
     if isinstance(pinout, StreamPinout):
         steps, rows = [*pinout.steps(back_to_back(network, pinout.scan, vectors, BYTE))], 1
+    elif isinstance(pinout, ProgrammablePinout):
+        steps, rows = [*tile_steps(network, pinout, [*vectors[:, None]])], 1
     else:
         steps, rows = [*tile_bench(network, pinout, vectors).steps], len(vectors)
     return [

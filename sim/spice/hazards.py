@@ -96,7 +96,9 @@ def stress_strip(
 
 def simulate_longest_path(graph: TimingGraph, corner: Corner, log: Path | None = None) -> float:
     """The delay of the stages on the longest path, with their loads and their other inputs held."""
-    arrivals = graph.arrivals(Phase.EVALUATE, graph.curves(corner))
+    # Without a plane, the path starts at an input.
+    phase = Phase.EVALUATE if graph.strips else Phase.SETUP
+    arrivals = graph.arrivals(phase, graph.curves(corner))
     stored = (capture.data for capture in captures(graph) if capture.setup_edge == RISE)
     end = max([*graph.outputs.values(), *stored], key=lambda net: arrivals.time[net].max())
     if not (path := graph.latest_path(arrivals, end)):
@@ -120,6 +122,6 @@ def simulate_longest_path(graph: TimingGraph, corner: Corner, log: Path | None =
                 present[inputs[t.gate]] += gate * t.width * t.length
     samples = [s._replace(load=s.load - c) for s, c in zip(samples, present.values(), strict=True)]
     start, duration = 1.0, 2 + 2 * arrivals.time[end].max()
-    drives = {"in": Drive(1, [(start, 0)], INPUT_SLEW)}
+    drives = {"in": Drive(path[0][1], [(start, 1 - path[0][1])], INPUT_SLEW)}
     waves, nets = run_samples(graph.extracted.process, samples, drives, corner, duration, log)
     return float(waves.crossings(nets[f"y{len(path) - 1}"]).max(initial=0) or duration) - start

@@ -100,11 +100,14 @@ def _overview(artwork: Artwork) -> Figure:
     _draw_regions(regions, cells)
     _frame(regions, whole, "Regions")
 
-    strips = [cell for cell in cells if cell.region == Region.PLANE]
+    strips = [cell for cell in cells if cell.cell.startswith("strip")]
+    latches = [cell for cell in cells if cell.cell == artwork.process.library.latch.name]
     adders = [cell for cell in cells if cell.region == Region.ADDERS]
     full_adders = [cell for cell in adders if cell.cell == ADDER.name]
     subjects = (
-        ("A", strips, "a strip of the AND plane, with its crosspoints ringed"),
+        ("A", strips, "a strip of the AND plane, with its crosspoints ringed")
+        if strips
+        else ("A", latches, "a latch, which stores one bit"),
         ("B", full_adders or adders, "a full adder" if full_adders else "a gate of the adders"),
     )
     for axes, (letter, choices, title) in zip(close_ups, subjects, strict=True):

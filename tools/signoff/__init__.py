@@ -36,6 +36,7 @@ def sign_off(
         pinout, claims = files.specification().pinout, {}
     else:
         pinout, claims = None, (read_report(files).get("timing") or {}).get("corners", {})
+    bench = getattr(files.specification(), "short_bench", None)
     known = files.process.corners
     corners = (
         *known.timed,
@@ -56,7 +57,7 @@ def sign_off(
                 verdicts |= dict.fromkeys(SPICE_CHECKS, verdict_on([error]))
             else:
                 judge = ElectricalJudge(
-                    files.network, pinout, graph, claims, corners, work, progress
+                    files.network, pinout, graph, claims, corners, work, progress, bench
                 )
                 found = (judge.strips(), judge.longest_path(), judge.whole_macro(vectors))
                 verdicts |= dict(zip(SPICE_CHECKS, found, strict=True))

@@ -1,6 +1,6 @@
 """The part of sign-off that ngspice does, on Magic's extraction."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from modpla.chip.scan.geometry import Scan
 from modpla.chip.scan.protocol import macro_steps
 from modpla.chip.tile.pinout import BYTE, Pinout
 from modpla.chip.tile.scanning import StreamPinout
+from modpla.chip.vector_file import Vectors
 from modpla.layout.process.corners import Corner
 from modpla.layout.timing.analysis import SMALL_MACRO
 from modpla.layout.timing.graph import TimingGraph
@@ -31,6 +32,7 @@ from modpla.tools.progress import Progress
 from modpla.tools.verdicts import Status, Verdict, verdict_on
 
 MACRO_VECTORS, TILE_VECTORS = 8, 2
+LOADING_WORK = 2  # how many times as long a small chip runs if it must be loaded
 
 
 @dataclass
@@ -42,8 +44,11 @@ class ElectricalJudge:
     corners: Sequence[Corner]
     work: Path
     progress: Progress
+    bench: Callable[[Vectors], Bench] | None = None  # of a chip that must first be loaded
 
     def strips(self) -> Verdict:
+        if not self.graph.strips:
+            return Verdict(Status.PASS, ("there is none",))
         crosstalk, faults, lowest = Crosstalk(self.graph), [], 1.0
         strips = worst_strips(crosstalk)
         for number, strip in enumerate(strips):
@@ -71,7 +76,11 @@ class ElectricalJudge:
                 Status.NOT_RUN, (f"{size:,} transistors are too many to simulate whole",)
             )
         scan = self.network.scan
-        work = size * (scan.sample_count / MACRO_VECTORS if scan else 1)
+        work = (
+            size
+            * (LOADING_WORK if self.bench else 1)
+            * (scan.sample_count / MACRO_VECTORS if scan else 1)
+        )
         if count == 0 or (count is None and work > SMALL_MACRO):
             return Verdict(Status.NOT_RUN, (f"--vectors N simulates all {size:,} transistors",))
         count = count or (1 if scan else TILE_VECTORS if self.pinout else MACRO_VECTORS)
@@ -80,7 +89,13 @@ class ElectricalJudge:
         for corner in self.corners:
             log = self._log("macro", corner)
             try:
-                if scan:
+                if self.bench:
+                    bench = self.bench(varied_vectors(self.network)[:count])
+                    shown = play_in_spice(
+                        self.graph, bench.steps, corner, slow_pace(self.graph), log
+                    )
+                    wrong = bench.findings(shown)
+                elif scan:
                     wrong = self._stream_frames(scan, count, corner, log)
                 elif isinstance(self.pinout, Pinout):
                     vectors = varied_vectors(self.network)[:count]

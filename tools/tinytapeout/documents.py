@@ -9,6 +9,7 @@ import yaml
 
 from modpla.chip.network import Network
 from modpla.chip.tile.pinout import BYTE, Pinout
+from modpla.chip.tile.programmable import ProgrammablePinout
 from modpla.chip.tile.scanning import DONE, SELECT, START, VALID, StreamPinout
 from modpla.chip.vector_file import Vectors
 from modpla.sim.tile import step_sequence
@@ -41,9 +42,12 @@ def write_info(
 ) -> None:
     """`project` holds `author`, `top_module` and `tiles`."""
     shape = f"{len(network.inputs)} inputs and {len(network.terms)} terms"
+    kind = "mask-programmed"
+    if isinstance(pinout, ProgrammablePinout):
+        kind, shape = "programmable", str(pinout.image.size)
     fixed = {
         "title": f"{shortened(network.name, LONGEST_TITLE)}: a modulo perceptron",
-        "description": f"A mask-programmed modulo perceptron of {shape}",
+        "description": f"A {kind} modulo perceptron of {shape}",
         "language": "MyHDL",
         "clock_hz": 0,  # the host steps the clock
         "source_files": ["project.v"],
@@ -78,6 +82,8 @@ def write_documents(
         path.format_map(facts): environment.get_template(template).render(facts)
         for template, path in TEMPLATES.items()
     }
+    if isinstance(pinout, ProgrammablePinout):
+        texts[TEMPLATES["info.md"]] = environment.get_template("programmable.md").render(facts)
     texts["test/steps.txt"] = "".join(lines)
     texts[DRIVER] = driver_text(network, pinout, vectors, examples, facts["module"], facts["wait"])
     for path, text in texts.items():
@@ -91,14 +97,15 @@ def _pin_names(network: Network, pinout: Pinout | StreamPinout) -> dict[str, str
 
 
 def _buses(network: Network, pinout: Pinout) -> dict[str, list[str]]:
-    shown = ["" if bit is None else f"y[{bit}]" for bit in pinout.shown()]
+    y = "sums" if isinstance(pinout, ProgrammablePinout) else "y"
+    shown = ["" if bit is None else f"{y}[{bit}]" for bit in pinout.shown()]
     if pinout.is_loaded:
         inputs = [f"{bus}[{bit}]" for bus in ("data", "address") for bit in range(BYTE)]
     else:
         names = {slot: network.inputs[index] for index, slot in pinout.slot_of.items()}
         inputs = [shortened(names.get(slot, "")) for slot in range(2 * BYTE)]
     if pinout.read_bits:
-        shown[:BYTE] = [f"y[8 * address + {bit}]" for bit in range(BYTE)]
+        shown[:BYTE] = [f"{y}[8 * address + {bit}]" for bit in range(BYTE)]
     both = [out or into for out, into in zip(shown[BYTE:], inputs[BYTE:], strict=True)]
     return {"ui": inputs, "uo": shown, "uio": both}
 

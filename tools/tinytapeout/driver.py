@@ -233,6 +233,32 @@ class Driver:
         return number
 
 
+class ProgrammableDriver(Driver):
+    """For a chip that stores its weights. It gives the sums, and the readout is made here."""
+
+    WRITES: tuple = ()  # addresses and data in turn, which load the network
+    READOUT = ""
+    OUTPUTS: tuple = ()  # for each, its bits on the chip, its modulus and its bits in `y`
+
+    def __init__(self, board: "Any" = None) -> None:
+        super().__init__(board)
+        for line in self.WRITES:
+            for place in range(0, len(line), 2):
+                self._put(line[place + 1], line[place])
+                self._clock(1)
+                self._clock(0)
+
+    def run(self, slots: int) -> int:
+        bits, sums, y, place = super().run(slots), [], 0, 0
+        for width, modulus, y_width in self.OUTPUTS:
+            total, bits = bits % (1 << width) % modulus, bits >> width
+            sums.append(total)
+            if self.READOUT == "threshold":
+                total, y_width = int(modulus <= 4 * total <= 3 * modulus), 1
+            y, place = y | total << place, place + y_width
+        return sums.index(max(sums)) if self.READOUT == "argmax" else y
+
+
 class ScanningDriver(Driver):
     """For a chip that takes a frame sample by sample. `run` takes all its samples, lowest first."""
 

@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from modpla.chip.hdl.image import group_width
 from modpla.chip.network import Network
 from modpla.chip.reference import evaluate
 from modpla.chip.scan.geometry import Scan
 from modpla.chip.tile.pinout import Pinout
+from modpla.chip.tile.programmable import ProgrammablePinout
 from modpla.chip.tile.scanning import DONE, StreamPinout
 from modpla.chip.vector_file import Vectors
 from modpla.tools.data.encoding import labels_of
@@ -40,6 +42,8 @@ def driver_text(
         base, facts = "ScanningDriver", facts | _frame_facts(network, pinout.scan)
     else:
         base, facts = "Driver", facts | _row_facts(network, pinout)
+    if isinstance(pinout, ProgrammablePinout):
+        base, facts = "ProgrammableDriver", facts | _loading_facts(network, pinout)
     facts["TEST_SLOTS"] = [(_Hex(slots_of(pinout, x)), y) for x, y in tested]
     facts["TEST_ROWS"] = [(tuple(map(_cell, example.row)), example.y) for example in examples]
     source = Path(__file__).with_name("driver.py").read_text(encoding="utf-8")
@@ -75,6 +79,15 @@ def _row_facts(network: Network, pinout: Pinout) -> dict[str, Any]:
         "ONLY_BITS": encoding.only_bits,
         "MISSING_MARKS": list(map(spelling_of, encoding.missing_marks)),
         "MISSING_VALUE": _text(encoding.missing_value),
+    }
+
+
+def _loading_facts(network: Network, pinout: ProgrammablePinout) -> dict[str, Any]:
+    writes = bytes(byte for write in pinout.loading() for byte in write)
+    return {
+        "WRITES": [writes[start : start + 16] for start in range(0, len(writes), 16)],
+        "READOUT": network.readout.value,
+        "OUTPUTS": [(group_width(o), o.modulus, o.width) for o in network.outputs],
     }
 
 
