@@ -64,7 +64,9 @@ def simulate(
     if network.scan:
         from modpla.sim.scanning import scan_frames
 
-        return scan_frames(network, network.scan, vectors, _player(network, engine, process, design))
+        return scan_frames(
+            network, network.scan, vectors, _player(network, engine, process, design)
+        )
     if engine in ("myhdl", "icarus"):
         return (_myhdl if engine == "myhdl" else _icarus)(network, vectors)
     network = design.fitted(network)

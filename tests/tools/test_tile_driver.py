@@ -17,6 +17,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.tree import DecisionTreeClassifier
 
 from modpla.chip.execution import Machine
+from modpla.chip.hdl.image import ArraySize, make_image
 from modpla.chip.hdl.mask import write_verilog
 from modpla.chip.programs import run_program
 from modpla.chip.random_networks import random_network, random_vectors, scanning_network
@@ -24,6 +25,7 @@ from modpla.chip.steps import to_bits, to_numbers
 from modpla.chip.synthesis import synthesise
 from modpla.chip.tile.circuit import tile_circuit
 from modpla.chip.tile.pinout import Pinout, byte_pins
+from modpla.chip.tile.programmable import ProgrammablePinout
 from modpla.chip.tile.scanning import StreamPinout, scanning_tile_circuit
 from modpla.layout.verify.extract import extract
 from modpla.sim.switch.simulator import Simulator
@@ -170,6 +172,20 @@ def test_every_pinout_passes_the_self_test_and_a_stuck_pin_fails_it(connect, inp
     assert connect(source, settle).self_test()
     with pytest.raises(RuntimeError, match="tests failed"):
         connect(source, lambda clk, ui, uio: settle(clk, ui | 3, uio)).self_test()
+
+
+@pytest.mark.needs("iverilog")
+def test_one_programmable_tile_takes_the_driver_of_another_network(connect, tmp_path):
+    room = {"variant": "programmable", "size": (9, 3, 9), "complements": True}
+    first = random_network(1, inputs=9, terms=3, moduli=(16, 32))
+    settle = transistors(make_tile(first, tmp_path, module=MODULE, **room).gds)
+    assert connect((tmp_path / DRIVER).read_text(), settle).self_test()
+    assert "--size 9 3 9 --complements" in (tmp_path / "docs/info.md").read_text()
+    for readout in "argmax", "threshold":
+        network = random_network(2, inputs=4, terms=3, moduli=(4, 5, 2), readout=readout)
+        image = make_image(network, ArraySize(9, 3, 9, complements=True))
+        pinout = ProgrammablePinout.for_image(image).without_spare_inputs(4)
+        assert connect(source_of(network, pinout), settle).self_test()
 
 
 @pytest.mark.needs("iverilog")

@@ -10,6 +10,9 @@ from modpla.tools.learn.options import training_options
 @click.option("-o", "--output", required=True, metavar="NET", help="The network file to write.")
 @click.option("--max-area", type=float, metavar="UM2", help="The macro's largest area, in µm².")
 @click.option("--tiles", metavar="1x1", help="The whole Tiny Tapeout tile of this size must fit.")
+@click.option(
+    "--size", type=int, nargs=3, metavar="INPUTS TERMS BITS", help="Of the array that must hold it."
+)
 @click.option("--scan", is_flag=True, help="Learn a scanning network, for images or signals.")
 @click.option("--test", metavar="FILE", help="Score on this file, and train on all of DATA.")
 @click.option("--name", help="The network's name.  [default: from NET]")

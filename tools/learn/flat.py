@@ -1,6 +1,6 @@
 """Fits an ordinary network, whose terms see a whole sample at once."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import replace
 
 import numpy as np
@@ -30,12 +30,17 @@ class FlatFitting(Fitting):
     """The samples as bits, and a learner for each column of targets."""
 
     def __init__(
-        self, samples: Dataset, name: str, options: TrainOptions, progress: Progress
+        self,
+        samples: Dataset,
+        name: str,
+        options: TrainOptions,
+        progress: Progress,
+        kept: Set[str] | None = None,
     ) -> None:
         if min(samples.image_shape[:2], default=2) < 2:
             raise InputError("an image needs two rows and two columns; a signal takes --scan")
         super().__init__(samples, name, options, progress)
-        self.encoding, self._names, vectors, offer = inputs_for(samples, options)
+        self.encoding, self._names, vectors, offer = inputs_for(samples, options, kept)
         self.importance = _importance(samples, options)
         targets, self._numbers = nameless_classes(samples)
         self._zero, self._unit = float(targets.mean()), float(targets.std() or 1) / STEPS

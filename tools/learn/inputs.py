@@ -1,6 +1,7 @@
 """Turns samples into the bits that learners are offered, and says what each is and costs."""
 
 from collections import defaultdict
+from collections.abc import Set
 from typing import NamedTuple
 
 import numpy as np
@@ -28,20 +29,26 @@ class Inputs(NamedTuple):
     offer: Offer
 
 
-def inputs_for(samples: Dataset, options: TrainOptions) -> Inputs:
+def inputs_for(samples: Dataset, options: TrainOptions, kept: Set[str] | None = None) -> Inputs:
+    """`kept` names the only tests to offer."""
     frame, bits = samples.features, options.input_bits
     if samples.output_names:
         if bits:
             raise InputError("the inputs of a PLA file are bits already, and make no words")
         count = frame.shape[1]
         ramps = [[Ramp([i], [1]) for i in range(count)]]
-        offer = Offer(np.zeros(count), np.ones(count, bool), ramps, complements=options.complements)
+        offer = Offer(
+            np.zeros(count), np.ones(count, bool), ramps, complements=bool(options.complements)
+        )
         return Inputs(None, list(frame.columns), frame.to_numpy(), offer)
     if samples.image_shape:
         encoding = image_encoding(samples.images(), samples.label_position, bits)
     else:
         encoding = table_encoding(frame, samples.label_position, samples.columns)
         encoding = word_encoding(encoding, frame, bits) if bits else encoding
+    if kept:
+        named = zip(encoding.input_names(), encoding.inputs, strict=True)
+        encoding = encoding.model_copy(update={"inputs": tuple(t for n, t in named if n in kept)})
     vectors, tests = encoding.encode(frame), encoding.inputs
     comparators = np.array([_comparator(encoding, test) for test in tests])
     testable = np.array([test.bit is None for test in tests])
@@ -49,13 +56,13 @@ def inputs_for(samples: Dataset, options: TrainOptions) -> Inputs:
         pixels = np.unravel_index([test.column for test in tests], shape)
         places = np.array(pixels[:2]) / max(shape[:2])
         jitter: Jitter | None = image_jitter(samples.images(), encoding)
-        offer = Offer(comparators, testable, (), jitter, places, options.complements)
+        offer = Offer(comparators, testable, (), jitter, places, bool(options.complements))
     else:
         forms = ON_WORDS_FOR_REGRESSION if samples.is_regression else ON_WORDS
         choices = [_ramps(encoding, vectors, *form) for form in (forms if bits else ON_THRESHOLDS)]
         ramps = [choice for i, choice in enumerate(choices) if choice not in choices[:i]]
         jitter = table_jitter(vectors, encoding)
-        offer = Offer(comparators, testable, ramps, jitter, None, options.complements)
+        offer = Offer(comparators, testable, ramps, jitter, None, bool(options.complements))
     return Inputs(encoding, encoding.input_names(), vectors, offer)
 
 

@@ -60,8 +60,8 @@ _OPTIONS = (
     click.option("--max-terms", type=int, metavar="N", help="Use at most this many terms."),
     click.option(
         "--complements/--no-complements",
-        default=True,
-        help="Whether terms may use complemented inputs. The paper's do not.",
+        default=None,
+        help="Whether terms may use complemented inputs.  [default: yes, but not with --size]",
     ),
     click.option(
         "--holdout", type=float, metavar="SHARE", help="Keep this share of rows only for the score."

@@ -13,7 +13,7 @@ from modpla.chip.words import MOST_WORD_BITS
 class TrainOptions:
     max_area: float | None = None  # µm² of the macro that `build` makes by default
     max_terms: int | None = None
-    complements: bool = True
+    complements: bool | None = None  # by default yes, but not for a `size`
     holdout: float | None = None  # a share of the samples that only gives the score
     effort: float = 1.0  # scales the number of sweeps
     seed: int = 0
@@ -28,13 +28,20 @@ class TrainOptions:
     positive: Any = None  # the label that those two are about; by default the rarer of two
     baselines: bool | None = None  # whether to score scikit-learn's trees; by default if quick
     process: str | None = None  # that `max_area` is measured in
+    size: tuple[int, int, int] | None = None  # inputs, terms and output bits of an array
 
     def __post_init__(self) -> None:
+        if self.complements is None:
+            vars(self).update(complements=not self.size)
         shares = [share for share in (self.min_recall, self.min_precision) if share is not None]
         weights = self.class_weight
         rules = {
             "max_area must be above 0": self.max_area is None or 0 < self.max_area < inf,
             "give max_area or tiles, but not both": not (self.max_area and self.tiles),
+            "size must be at least 1 input, 2 terms and 1 output bit": not self.size
+            or (len(self.size) == 3 and min(self.size) >= 1 and self.size[1] >= 2),
+            "size goes with none of max_area, tiles, scan and input_bits": not self.size
+            or not (self.max_area or self.tiles or self.scan or self.input_bits),
             "max_terms must be at least 2": self.max_terms is None or self.max_terms >= 2,
             "holdout must be from 0 to 0.5": 0 <= (self.holdout or 0) <= 0.5,
             "effort must be above 0, and at most 100": 0 < self.effort <= 100,

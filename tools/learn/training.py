@@ -20,6 +20,7 @@ from modpla.tools.learn.result import Training, reading_of
 from modpla.tools.learn.scan.fitting import ScanFitting
 from modpla.tools.learn.scoring import Tally, outcomes
 from modpla.tools.learn.settings import TrainOptions
+from modpla.tools.learn.sized import SizedFitting
 from modpla.tools.learn.validation import FOLDS, folds_of
 from modpla.tools.progress import Progress, silent
 
@@ -60,9 +61,11 @@ def train(
         parts = [] if test is not None or held is not None else _parts_to_score(samples, options)
         # Large data take long to learn, and are learnt only once.
         is_large = len(samples) * HOLDOUT >= ENOUGH_SCORED
-        if parts and (options.holdout or options.scan or (is_large and options.max_area)):
+        is_fitted = options.max_area or options.size
+        flat = SizedFitting if options.size else FlatFitting
+        if parts and (options.holdout or options.scan or (is_large and is_fitted)):
             (samples, held), parts = _split(samples, parts[0]), []
-        fitting = (ScanFitting if options.scan else FlatFitting)(samples, name, options, progress)
+        fitting = (ScanFitting if options.scan else flat)(samples, name, options, progress)
         # A blank network finds faults in the name and the test set before any time is spent.
         blank = fitting.blank()
     if test is not None:
@@ -86,7 +89,7 @@ def train(
         tally.add(network, samples, held, fitting.encoding, fitting.importance)
     for number, part in enumerate(parts, 1):
         seen, unseen = _split(samples, part)
-        fold = FlatFitting(seen, name, options, _during(f"Scoring fold {number}", progress))
+        fold = flat(seen, name, options, _during(f"Scoring fold {number}", progress))
         fold.limit = fitting.limit
         tally.add(fold.learn(), seen, unseen, fold.encoding, fold.importance)
         share = "" if len(parts) == FOLDS else f"{len(parts)} of the folds of "

@@ -41,7 +41,7 @@ class ScanFitting(Fitting):
             bits,
             classes[:, 0],
             numbers,
-            complements=options.complements,
+            complements=bool(options.complements),
             effort=options.effort,
             seed=options.seed,
             progress=progress,

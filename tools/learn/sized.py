@@ -1,0 +1,76 @@
+"""Fits a network into an array or a programmable chip of a given size."""
+
+from collections import Counter
+from collections.abc import Set
+from dataclasses import replace
+
+import numpy as np
+
+from modpla.chip.errors import InputError
+from modpla.chip.hdl.image import needed_size
+from modpla.chip.network import Network
+from modpla.tools.data.dataset import Dataset
+from modpla.tools.learn.flat import FlatFitting
+from modpla.tools.learn.model import Model, Residues
+from modpla.tools.learn.settings import TrainOptions
+from modpla.tools.progress import Progress
+
+COARSER = 0.85  # each step, of weights whose sums take too many bits
+
+
+class SizedFitting(FlatFitting):
+    """The learners keep to the terms. Inputs are withdrawn, and weights rounded, until it fits."""
+
+    def __init__(
+        self,
+        samples: Dataset,
+        name: str,
+        options: TrainOptions,
+        progress: Progress,
+        kept: Set[str] | None = None,
+    ) -> None:
+        assert options.size
+        self._most_inputs, terms, self._most_bits = options.size
+        options = replace(options, max_terms=min(options.max_terms or terms, terms))
+        super().__init__(samples, name, options, progress, kept)
+        if not self.encoding and len(self._names) > self._most_inputs:
+            raise InputError(f"the function has {len(self._names)} inputs, more than the chip")
+
+    def learn(self) -> Network:
+        network = super().learn()
+        if len(network.inputs) > self._most_inputs:
+            # Withdrawing half at a time lets the rest make up for those that went.
+            count = max(self._most_inputs, len(network.inputs) // 2)
+            kept = {name for name, _ in _usefulness(network).most_common(count)}
+            fewer = SizedFitting(self._samples, self._name, self._options, self._progress, kept)
+            network = fewer.learn()
+            self.learners = fewer.learners
+        if (bits := needed_size(network).output_bits) > self._most_bits:
+            raise InputError(
+                f"the sums need {bits} output bits, but the chip has {self._most_bits}"
+            )
+        return network
+
+    def _residues(self, fit: Model | Residues) -> Residues:
+        residues, scale = super()._residues(fit), 1.0
+        share = self._most_bits // len(self.learners)
+        while isinstance(fit, Model) and sum(m.bit_length() - 1 for m in residues.moduli) > share:
+            scale *= COARSER
+            weights = np.rint(scale * fit.weights).astype(np.int64)
+            live = [t for t, term in enumerate(fit.terms) if weights[t].any() or not len(term)]
+            if not any(len(fit.terms[t]) for t in live):
+                break
+            terms = [fit.terms[t] for t in live]
+            coarse = replace(fit, terms=terms, weights=weights[live], unit=fit.unit / scale)
+            residues = super()._residues(coarse)
+        return residues
+
+
+def _usefulness(network: Network) -> Counter[str]:
+    """For each input, its share of the weights of the terms that read it."""
+    totals: Counter[str] = Counter()
+    for t, term in enumerate(network.terms):
+        size = sum(min(o.weights[t], o.modulus - o.weights[t]) for o in network.outputs)
+        for literal in term:
+            totals[network.inputs[literal.input]] += 60 * size // len(term)
+    return totals
