@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 from modpla.chip.circuit import Circuit
 from modpla.chip.errors import InputError, MissingProgramError
 from modpla.chip.network import Network
+from modpla.chip.progress import Progress, silent
 from modpla.chip.vector_file import Vectors
 from modpla.layout.timing.analysis import check_stated_clock
 from modpla.layout.timing.clocking import check_holds
 from modpla.layout.timing.graph import TimingGraph
 from modpla.layout.timing.limits import check_keepers, check_limits
+from modpla.layout.timing.supply import check_supplies
 from modpla.layout.verify.artwork import Artwork
 from modpla.layout.verify.drc import check_rules
 from modpla.layout.verify.extract import Extracted, extract
@@ -24,7 +26,6 @@ from modpla.sim.specification import Specification
 from modpla.sim.switch import SwitchError, play_on_switches
 from modpla.sim.vectors import directed_vectors
 from modpla.tools.build_folder import BuildFolder
-from modpla.tools.progress import Progress, silent
 from modpla.tools.verdicts import Status, Verdict, verdict_on
 
 
@@ -120,13 +121,13 @@ CHECKS = {
         ),
     ),
     "electrical": Check(
-        "Keepers, crosstalk and edge rates are within the limits that the margins rest on.",
+        "Keepers, crosstalk, edge rates, supply drop and via currents are within their limits.",
         lambda e: (
             check_keepers(e.extracted)
             or [
                 fault
                 for graph in dict.fromkeys((e.graph, e.slowest_graph))
-                for fault in check_limits(graph)
+                for fault in (*check_limits(graph), *check_supplies(graph))
             ]
         ),
     ),

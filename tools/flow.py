@@ -11,6 +11,7 @@ from modpla.chip.hdl.image import make_image
 from modpla.chip.hdl.mask import write_verilog
 from modpla.chip.network import Network
 from modpla.chip.network_file import save_network
+from modpla.chip.progress import Progress, silent
 from modpla.chip.theory.mask_file import load_as_network
 from modpla.layout.compact import LayoutOptions
 from modpla.layout.process import Process
@@ -24,7 +25,6 @@ from modpla.tools.build_folder import BuildFolder
 from modpla.tools.checks import UNCHECKED, Evidence, run_checks
 from modpla.tools.export import write_programming
 from modpla.tools.output import refuse_foreign_files, remove_written, staged_folder
-from modpla.tools.progress import Progress, silent
 from modpla.tools.report.figures import check_hashes, describe, read_report, write_report
 from modpla.tools.report.page import write_page
 from modpla.tools.report.result import Build, CheckError

@@ -2,16 +2,12 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
-Progress = Callable[[str], None]
+from modpla.chip.progress import Progress
 
 QUIET_SECONDS = 5  # between the lines of a log, so a short command prints none
-
-
-def silent(step: str) -> None:
-    """The progress callback that shows nothing."""
 
 
 @contextmanager

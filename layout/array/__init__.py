@@ -9,6 +9,7 @@ import numpy as np
 
 from modpla.chip.circuit import Circuit, Region
 from modpla.chip.errors import InputError
+from modpla.chip.progress import Progress, silent
 from modpla.chip.synthesis import synthesise
 from modpla.chip.synthesis.array import INPUTS, MaskArray
 from modpla.chip.synthesis.builder import Builder
@@ -18,12 +19,12 @@ from modpla.layout.array.blocks import Blocks
 from modpla.layout.array.periphery import array_pins, spare_row, with_line_drivers
 from modpla.layout.array.supply import lowest_margin, power_mesh
 from modpla.layout.cells import GROUND, POWER
-from modpla.layout.compact import TILE_MARGINS, TILE_ROWS, Progress, lay_out_between
+from modpla.layout.compact import place_and_route
+from modpla.layout.floorplan.fitting import Brief
 from modpla.layout.floorplan.floor import channel_height, tight_margins
 from modpla.layout.floorplan.sizing import Outline
 from modpla.layout.floorplan.supply import row_shapes
-from modpla.layout.floorplan.tile import tile_pins
-from modpla.layout.geometry import Size
+from modpla.layout.floorplan.tile import TILE_MARGINS, TILE_ROWS, tile_pins
 from modpla.layout.macro import Macro, Pin, Wires
 from modpla.layout.process import Process
 
@@ -39,7 +40,7 @@ def tile_blocks(array: MaskArray, process: Process) -> Blocks:
     return Blocks(array, process, TILE_MARGINS)
 
 
-def lay_out_array(blocks: Blocks, circuit: Circuit, progress: Progress = lambda _: None) -> Macro:
+def lay_out_array(blocks: Blocks, circuit: Circuit, progress: Progress = silent) -> Macro:
     """`circuit` is any that behaves as the array does at its pins, for the macro's Verilog."""
     build = Builder()
     build.input_bus("x", blocks.array.size.inputs)
@@ -52,11 +53,11 @@ def lay_out_array(blocks: Blocks, circuit: Circuit, progress: Progress = lambda 
 def lay_out_array_tile(
     blocks: Blocks,
     circuit: Circuit,
-    size: Size,
-    progress: Progress = lambda _: None,
+    tiles: str,
+    progress: Progress = silent,
 ) -> Macro:
     """Raises InputError if it does not fit a tile of this size."""
-    floor = blocks.floor
+    floor, size = blocks.floor, blocks.process.tiles.sizes[tiles]
     height = size.height - max(floor.rails)
     if floor.width > size.width or height < TILE_ROWS * floor.frame.height:
         raise InputError(f"the array alone needs {floor}")
@@ -84,10 +85,10 @@ def _lay_out(
         margins=blocks.margins._replace(bottom=margin),
         lowest_tracks=ENTRY_TRACKS,
         first_taps=floor.first_taps,  # power straps run over taps, and so miss the array's wires
+        fixed_pins=(*array_pins(blocks), *pins),
     )
     wrap = partial(with_line_drivers, blocks=blocks, x=x)
-    pins = [*array_pins(blocks), *pins]
-    top = lay_out_between(periphery, wrap, outline, pins, progress, blocks.process)
+    top = place_and_route(Brief(periphery, blocks.process, outline, 1, progress, wrap))
     progress("tiling the array")
     return _join(blocks, top, circuit)
 

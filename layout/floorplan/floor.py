@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from modpla.layout.cells import GROUND, POWER
 from modpla.layout.cells.frame import Frame
 from modpla.layout.geometry import Box
+from modpla.layout.macro import Pin
 from modpla.layout.process import Process
 from modpla.layout.process.stack import RoutingLayer, Tracks
 
@@ -40,6 +42,7 @@ class Floor:
     channels: tuple[int, ...] = ()  # the tracks above each row, as far as there are any
     lowest_tracks: int = 0  # of a channel in the margin under the rows
     first_taps: tuple[int, ...] = (0,)  # columns that are given; the rest are spread evenly
+    fixed_pins: tuple[Pin, ...] = ()  # any other port goes wherever suits its net
 
     @property
     def frame(self) -> Frame:
@@ -62,8 +65,17 @@ class Floor:
         """Without the margin under the rows."""
         return self.width * (self.height - self.margins.bottom)
 
+    @cached_property
+    def core_microns(self) -> np.ndarray:
+        """The width and height of the rows and channels."""
+        return np.array(self.in_core(self.x(self.columns), self.height - self.margins.top))
+
+    def in_core(self, x: Any, y: Any) -> tuple[Any, Any]:
+        """A point, in microns from the corner of the rows."""
+        return (x - self.margins.left) / 1000, (y - self.margins.bottom) / 1000
+
     def __str__(self) -> str:
-        return f"{self.width / 1000:.1f} by {self.height / 1000:.1f} µm"
+        return f"{self.width / 1000:,.1f} by {self.height / 1000:,.1f} µm"
 
     def x(self, column: int) -> int:
         return self.margins.left + column * self.frame.pitch

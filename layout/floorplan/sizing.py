@@ -13,6 +13,7 @@ import numpy as np
 
 from modpla.layout.floorplan.floor import Floor, channel_height, tap_columns, tight_margins
 from modpla.layout.geometry import Box
+from modpla.layout.macro import Pin
 from modpla.layout.netlist import Netlist
 from modpla.layout.process import Process
 from modpla.layout.process.stack import Tracks
@@ -57,6 +58,11 @@ class Outline(NamedTuple):
     least_rows: int = 1
     lowest_tracks: int = 0
     first_taps: tuple[int, ...] = (0,)
+    fixed_pins: tuple[Pin, ...] = ()
+
+    def holds(self, floor: Floor) -> bool:
+        width, height = self.width or floor.width, self.height or floor.height
+        return floor.width <= width and floor.height <= height
 
 
 @dataclass(frozen=True)
@@ -68,9 +74,11 @@ class Needs:
     ports: float  # that must find a place on the edge
     across: float = 0  # horizontal tracks
     along: float = 0  # vertical ones
+    room: float = 1  # how many times the cells' columns the rows must have
 
     @staticmethod
-    def of(netlist: Netlist, ports: int) -> "Needs":
+    def of(netlist: Netlist, outline: Outline) -> "Needs":
+        ports = len({*netlist.inputs, *netlist.outputs} - {pin.name for pin in outline.fixed_pins})
         columns = [instance.cell.columns for instance in netlist.instances]
         gates = sum(i.cell.columns for i in netlist.instances if not i.cell.leaves_tracks)
         return Needs(netlist.process, sum(columns), gates, max(columns), ports)
@@ -81,7 +89,19 @@ class Needs:
 
     def grown(self, factor: float) -> "Needs":
         """With more room for cells and ports."""
-        return replace(self, cell_columns=self.cell_columns * factor, ports=self.ports * factor)
+        return replace(self, room=self.room * factor, ports=self.ports * factor)
+
+    def of_cells(self, netlist: Netlist) -> "Needs":
+        """For a netlist with other drivers."""
+        cells = Needs.of(netlist, Outline())
+        return replace(self, cell_columns=cells.cell_columns, gate_columns=cells.gate_columns)
+
+    def as_offered(self, floor: Floor) -> "Needs":
+        across, along = self.tracks(floor)
+        return replace(self, across=across, along=along)
+
+    def fit_rows(self, floor: Floor) -> bool:
+        return _fewest_rows(self, floor.columns) <= floor.rows
 
     def tracks(self, floor: Floor) -> tuple[float, float]:
         """Those that a floor offers, across and along."""
@@ -121,12 +141,13 @@ def _margins(needs: Needs, outline: Outline) -> Box:
 
 def _fewest_rows(needs: Needs, columns: int) -> int:
     free_columns = columns - len(tap_columns(needs.process.frame, columns))
-    return ceil(needs.cell_columns / FULLEST_ROW / free_columns)
+    return ceil(needs.room * needs.cell_columns / FULLEST_ROW / free_columns)
 
 
 def _floor(needs: Needs, columns: int, outline: Outline) -> Floor:
-    frame, one_row = needs.process.frame, Floor(needs.process, columns, 1, _margins(needs, outline))
-    one_row = replace(one_row, lowest_tracks=outline.lowest_tracks, first_taps=outline.first_taps)
+    frame, margins = needs.process.frame, _margins(needs, outline)
+    given = outline.lowest_tracks, outline.first_taps, outline.fixed_pins
+    one_row = Floor(needs.process, columns, 1, margins, (), *given)
     # A given height may leave a margin under the rows, and no ports there.
     on_the_ends = (columns - 2 * len(one_row.straps)) * (1 + (outline.height is None))
     on_the_sides = needs.ports / EDGE_USE - on_the_ends

@@ -4,7 +4,7 @@ Stripes on the top layer are the supplies' pins. Each feeds a strap under it, an
 the rails. Every joint has at least two vias.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from math import ceil
 from typing import NamedTuple
 
@@ -43,10 +43,10 @@ def row_shapes(floor: Floor) -> Iterator[tuple[str | None, Shape]]:
         yield None, (well_layer, floor.in_row(row, 0, well)._replace(top=top))
 
 
-def power_grid(floor: Floor, fixed_pins: Iterable[Pin]) -> PowerGrid:
+def power_grid(floor: Floor) -> PowerGrid:
     """The stripes stop short of any fixed pins along the top."""
     stack, grid = floor.process.stack, PowerGrid([], [])
-    above = [pin.box.bottom for pin in fixed_pins if pin.box.bottom > floor.margins.bottom]
+    above = [pin.box.bottom for pin in floor.fixed_pins if pin.box.bottom > floor.margins.bottom]
     top = min(above) - PIN_APPROACH if above else floor.height
     overhang = floor.frame.overhang
     for column, supply in floor.straps.items():

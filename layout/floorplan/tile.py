@@ -1,13 +1,22 @@
-"""A Tiny Tapeout tile: where its pins lie."""
+"""A Tiny Tapeout tile: its outline, and where its pins lie."""
 
 from modpla.chip.tile.pinout import (
     CONTROL_PINS,
     INPUT_PINS,
     OUTPUT_PINS,
 )
+from modpla.layout.floorplan.sizing import Outline
 from modpla.layout.geometry import Box
 from modpla.layout.macro import Pin
 from modpla.layout.process import Process
+
+TILE_MARGINS = Box(1300, 1300, 1300, 1300)
+TILE_ROWS = 4  # so that wires can fan out to the pins
+
+
+def tile_outline(process: Process, tiles: str) -> Outline:
+    width, height = process.tiles.sizes[tiles]
+    return Outline(width, height, TILE_MARGINS, TILE_ROWS, fixed_pins=tile_pins(process, height))
 
 
 def tile_pins(process: Process, height: int) -> tuple[Pin, ...]:

@@ -16,13 +16,12 @@ CELL = np.dtype(
     [(name, "i4") for name in ("width", "column", "segment", "mirrored", "first_pin", "end_pin")]
     + [("share", "f4")]
 )
-# `offset` counts columns from the cell's left edge. A pin of an ignored net has no stop.
+# `offset` counts columns from the cell's left edge.
 PIN = np.dtype([(name, "i4") for name in ("cell", "offset", "stop", "net")])
 # `pressure` is the price of a column in the segment, which rises while the segment is full.
 SEGMENT = np.dtype(
     [(name, "i4") for name in ("start", "end", "row", "count", "fill")] + [("pressure", "f4")]
 )
-SWAP = np.dtype([(name, "i4") for name in ("pin", "start", "end")])  # a pin and its group
 _RELOCATION = np.dtype([(name, "i4") for name in ("cell", "segment", "column")])
 
 
@@ -74,9 +73,8 @@ def _move_cell(
 ) -> tuple[float, int]:
     change = 0.0
     for pin in range(state.cells[cell].first_pin, state.cells[cell].end_pin):
-        if state.pins[pin].stop >= 0:
-            change += _move_pin(state, log, entries, pin, segment, column)
-            entries += 1
+        change += _move_pin(state, log, entries, pin, segment, column)
+        entries += 1
     return change, entries
 
 
@@ -218,12 +216,10 @@ def _swap_pins(state: State, log: np.ndarray, allowance: float) -> None:
     pins, stops = state.pins, state.stops
     swap = state.swaps[_below(len(state.swaps))]
     a, b, nearest = swap.pin, -1, 1e30
-    if pins[a].stop < 0:
-        return
     wish = stops[stops[pins[a].stop].next]
     for _ in range(1 + _below(4)):
         pin = state.swaps[swap.start + _below(swap.end - swap.start)].pin
-        if pins[pin].stop >= 0 and pins[pin].cell != pins[a].cell:
+        if pins[pin].cell != pins[a].cell:
             distance = abs(stops[pins[pin].stop].x - wish.x) + abs(stops[pins[pin].stop].y - wish.y)
             if distance < nearest:
                 b, nearest = pin, distance
@@ -247,7 +243,7 @@ def _aim(state: State, cell: int, reach: float) -> tuple[int, int]:
     if np.random.random() < 0.25:
         first, end = state.cells[cell].first_pin, state.cells[cell].end_pin
         stop = state.pins[first + _below(end - first)].stop
-        pin = state.stops[state.stops[stop].next].pin if stop >= 0 else -1
+        pin = state.stops[state.stops[stop].next].pin
         if pin >= 0:
             cell, reach = state.pins[pin].cell, reach / 2
     near = state.cells[cell]

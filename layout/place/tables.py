@@ -1,63 +1,42 @@
 """Turns a netlist on a floor into the annealer's arrays."""
 
-from collections.abc import Mapping
 from functools import cache
 
 import numpy as np
 
 from modpla.layout.cells import Cell
 from modpla.layout.floorplan.floor import Floor
-from modpla.layout.macro import Pin
-from modpla.layout.netlist import Netlist
-from modpla.layout.place import anneal, tours
+from modpla.layout.place import Placement, anneal, tours
+from modpla.layout.place.estimate import estimate_wires
+from modpla.layout.place.trees import NO_PIN, Trees
 
-DELICATE_WEIGHT = 5
-LARGEST_NET = 48  # pins; a larger net runs everywhere, wherever its cells are
+LONGEST_TOUR = 24  # stops; a move takes time in proportion, so a larger net is toured in clusters
 
 
-def tabulate(
-    netlist: Netlist,
-    floor: Floor,
-    spots: np.ndarray,
-    fixed_pins: Mapping[str, Pin],
-    lines: Mapping[str, str],
-) -> tuple[anneal.State, list[str]]:
-    """Returns the state, and the name of each net that it numbers."""
+def tabulate(placement: Placement, weights: np.ndarray) -> anneal.State:
+    """`weights` are what a micron of each net costs."""
+    netlist, floor, table = placement.netlist, placement.floor, placement.pins
     instances, frame = netlist.instances, floor.frame
     cells = np.zeros(len(instances), anneal.CELL)
     cells["width"] = [instance.cell.columns for instance in instances]
-    counts = [len(instance.nets) for instance in instances]
-    cells["end_pin"] = np.cumsum(counts)
-    cells["first_pin"] = cells["end_pin"] - counts
+    cells["first_pin"], cells["end_pin"] = table.starts[:-1], table.starts[1:]
+    pins = np.zeros(len(table.net), anneal.PIN)
+    pins["cell"], pins["net"] = table.cell, table.net
+    pins["offset"] = [offset for i in instances for offset in _offsets(i.cell, frame.pitch)]
 
-    numbers: dict[str, int] = {}
-    pins = np.zeros(sum(counts), anneal.PIN)
-    pins["cell"] = np.repeat(np.arange(len(cells)), counts)
-    pins["offset"] = [
-        offset for instance in instances for offset in _offsets(instance.cell, frame.pitch)
-    ]
-    pins["net"] = [numbers.setdefault(net, len(numbers)) for i in instances for net in i.nets]
-
-    tour_of = np.array(
-        [numbers.setdefault(lines.get(net, net), len(numbers)) for net in [*numbers]]
+    stops, nets = _tours(placement, weights)
+    pins["stop"][stops["pin"][stops["pin"] >= 0]] = np.flatnonzero(stops["pin"] >= 0)
+    segments, members, segment_of_column = _fill_segments(cells, floor, placement.spots)
+    xs, ys = floor.in_core(
+        floor.x(0) + frame.pitch * np.arange(floor.columns + 1), floor.row_centres
     )
-    anchors = {numbers[name]: pin for name, pin in fixed_pins.items() if name in numbers}
-    stops, nets = _tours(pins, tour_of[pins["net"]], anchors, floor)
-    for port in {*netlist.inputs, *netlist.outputs} & numbers.keys() - fixed_pins.keys():
-        nets["port"][numbers[port]] = 1
-
-    nets["weight"][[numbers[name] for name in netlist.delicate]] *= DELICATE_WEIGHT
-
-    segments, members, segment_of_column = _fill_segments(cells, floor, spots)
-    xs = np.arange(floor.columns + 1) * frame.pitch / 1000
-    ys = np.append(floor.row_centres, floor.row_bottoms[-1] + frame.height) - floor.margins.bottom
     state = anneal.State(
-        *(cells, pins, stops, nets, _swaps(netlist, cells), segments, members, segment_of_column),
-        *(xs.astype(np.float32), (ys / 1000).astype(np.float32)),
+        *(cells, pins, stops, nets, table.swaps(netlist), segments, members, segment_of_column),
+        *(xs.astype(np.float32), np.append(ys, floor.core_microns[1]).astype(np.float32)),
         np.zeros((floor.rows, floor.columns), np.float32),
     )
     anneal.settle(state, 3)
-    return state, list(numbers)
+    return state
 
 
 @cache
@@ -70,36 +49,44 @@ def _offsets(cell: Cell, pitch: int) -> list[int]:
     ]
 
 
-def _tours(
-    pins: np.ndarray, tour_of_pin: np.ndarray, anchors: Mapping[int, Pin], floor: Floor
-) -> tuple[np.ndarray, np.ndarray]:
-    kept = np.flatnonzero(np.bincount(tour_of_pin)[tour_of_pin] <= LARGEST_NET)
-    stops = np.zeros(len(kept) + len(anchors), tours.STOP)
-    stops["net"] = [*tour_of_pin[kept].tolist(), *anchors]
-    stops["pin"] = [*kept.tolist(), *[-1] * len(anchors)]
-    stops["x"][len(kept) :] = [pin.box.left / 1000 for pin in anchors.values()]
-    stops["y"][len(kept) :] = [(p.box.top - floor.margins.bottom) / 1000 for p in anchors.values()]
-    stops = stops[np.argsort(stops["net"], kind="stable")]
-    pins["stop"] = -1
-    pins["stop"][stops["pin"][stops["pin"] >= 0]] = np.flatnonzero(stops["pin"] >= 0)
+def _tours(placement: Placement, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The stops and the tours. A tour that must reach a free port is drawn to the edge."""
+    trees = estimate_wires(placement)
+    is_fixed = placement.pins.are_named(pin.name for pin in placement.floor.fixed_pins)
+    is_port = trees.stops.pin == NO_PIN
+    cluster = _clusters(trees)
+    kept = np.flatnonzero(~is_port | is_fixed[trees.stops.net])
+    kept = kept[np.argsort(cluster[kept], kind="stable")]
+    stops = np.zeros(len(kept), tours.STOP)
+    stops["net"], stops["pin"] = cluster[kept], trees.stops.pin[kept]
+    stops["x"], stops["y"] = trees.points[kept].T
 
-    sizes = np.bincount(stops["net"], minlength=tour_of_pin.max() + 1)
+    sizes = np.bincount(stops["net"], minlength=cluster.max() + 1)
     nets = np.zeros(len(sizes), tours.NET)
     nets["end"] = np.cumsum(sizes)
     nets["start"] = nets["end"] - sizes
-    nets["weight"] = tours.tour_weights(sizes)
+    nets["weight"][cluster] = weights[trees.stops.net]
+    leaving = is_port & ~is_fixed[trees.stops.net]
+    nets["port"][cluster[leaving]] = weights[trees.stops.net[leaving]]
+    nets["weight"] *= tours.tour_weights(sizes)
     start, size = nets["start"][stops["net"]], sizes[stops["net"]]
     for link, step in (("next", 1), ("previous", -1)):
         stops[link] = start + (np.arange(len(stops)) - start + step) % size
     return stops, nets
 
 
-def _swaps(netlist: Netlist, cells: np.ndarray) -> np.ndarray:
-    swaps: list[tuple[int, int, int]] = []
-    for group in netlist.swaps:
-        start, end = len(swaps), len(swaps) + len(group)
-        swaps += [(cells["first_pin"][gate] + position, start, end) for gate, position in group]
-    return np.array(swaps, anneal.SWAP)
+def _clusters(trees: Trees) -> np.ndarray:
+    """Numbers each stop's tour, halving large nets across their longer sides."""
+    cluster = trees.stops.net.copy()
+    while (sizes := np.bincount(cluster)).max() > LONGEST_TOUR:
+        large = np.flatnonzero(sizes[cluster] > LONGEST_TOUR)
+        large = large[np.argsort(cluster[large], kind="stable")]
+        starts = np.flatnonzero(np.diff(cluster[large], prepend=-1))
+        for number, members in enumerate(np.split(large, starts[1:]), len(sizes)):
+            points = trees.points[members]
+            order = np.argsort(points[:, np.argmax(np.ptp(points, axis=0))], kind="stable")
+            cluster[members[order[len(order) // 2 :]]] = number
+    return cluster
 
 
 def _fill_segments(

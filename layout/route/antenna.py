@@ -17,14 +17,16 @@ NONE = -1
 
 
 @helper
-def find_antenna(graph: Graph, tree: Tree, is_port: bool) -> tuple[int, np.ndarray, int]:
+def find_antenna(graph: Graph, tree: Tree, in_wells: bool) -> tuple[int, np.ndarray, int]:
     """A net's lowest antenna, if it has any. The net's claims must be flagged.
+
+    `in_wells` is whether it may count on the diodes in the cells' wells.
 
     Returns a node of the wire that is most to blame, or NONE; the nodes from which a diode would
     cure it; and the highest level that the way to that diode may use.
     """
     claims = tree.claims[: tree.counts[0].claims]
-    runs, run_of, vias = _runs(graph, tree, claims, is_port)
+    runs, run_of, vias = _runs(graph, tree, claims, in_wells)
     for level in range(len(graph.levels)):
         needs, smallest_gate = 0.0, np.inf
         for run in runs:
@@ -135,7 +137,7 @@ def _may_be_stacked(graph: Graph, lower: int, upper: int) -> bool:
 
 @helper
 def _runs(
-    graph: Graph, tree: Tree, claims: np.ndarray, is_port: bool
+    graph: Graph, tree: Tree, claims: np.ndarray, in_wells: bool
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The net's runs, the run of each claim, and the vias between runs."""
     nodes, joints = graph.nodes, tree.joints
@@ -162,7 +164,7 @@ def _runs(
             if run.level == TERMINAL:
                 terminal = graph.terminals[node - graph.first_terminal]
                 run.level, run.gates = 0, terminal.gate_area
-                run.is_drained = terminal.is_drained or (terminal.has_well_diode and not is_port)
+                run.is_drained = terminal.is_drained or (terminal.has_well_diode and in_wells)
     for index, node in enumerate(claims):
         run_of[index] = joints[find(tree, node)].run
         if nodes[node].level != TERMINAL:

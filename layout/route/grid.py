@@ -16,7 +16,7 @@ from modpla.layout.process.stack import RoutingLayer, Tracks
 TERMINAL = 15  # the level of a node that stands for a pin, above that of any layer
 UNIT = 40  # nanometres, of a node's coordinates
 LONGEST_SIDE = 2_600_000  # which those coordinates can hold
-LARGEST_AREA = 4 * 10**12  # about 12 GB of nodes and searches
+LARGEST_AREA = 6 * 10**12  # about 12 GB of nodes and searches
 
 # A node's flags: the steps that it offers, what its vias claim, and its part in a search.
 NEXT, PREVIOUS, JOG_NEXT, JOG_PREVIOUS, CLAIMS_NEXT, CLAIMS_PREVIOUS = 1, 2, 4, 8, 16, 32

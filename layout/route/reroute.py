@@ -41,7 +41,7 @@ STRAYING = 0.15  # the price of a node beside its corridor
 SCRATCH = 32  # more than the accesses of any terminal, and the steps from any node
 ANTENNA_DEPTH = 100  # edges ripped up on each side of a wire that no diode cures
 ANTENNA_AVERSION = 1.5  # how much dearer that makes the wire's level to its net
-MOST_AVERSION = 6.0  # past which the net starts afresh
+AFRESH_AVERSION, MOST_AVERSION = 6.0, 1000.0  # past the first, the whole net is ripped up
 
 
 class Nets(NamedTuple):
@@ -51,7 +51,7 @@ class Nets(NamedTuple):
     wire_costs: np.ndarray  # by net and level
     aversions: np.ndarray  # factors on those, which steer a net away from its antennas
     antennas: np.ndarray  # a node of one that must be rerouted, or NONE
-    is_port: np.ndarray
+    use_well_diodes: np.ndarray
     corridor_starts: np.ndarray  # for each want
     corridors: np.ndarray
     is_suspect: np.ndarray  # may share a node
@@ -81,9 +81,8 @@ def reroute_nets(
             nets.owners[node] ^= net
             if nodes[node].users:
                 nodes[node].history += HISTORY_STEP
-        if nets.antennas[net] != NONE and nets.aversions[net].max() > MOST_AVERSION:
+        if nets.antennas[net] != NONE and nets.aversions[net].max() > AFRESH_AVERSION:
             nets.edges[net] = nets.edges[net][:0].copy()
-            nets.aversions[net] **= 0.5
         wire_costs = nets.wire_costs[net] * nets.aversions[net]
         cut_ends = _rip_up(graph, tree, nets, net, depth, scratch)
         if not _reconnect(graph, tree, nets, net, cut_ends, wire_costs, scratch, costs):
@@ -94,10 +93,11 @@ def reroute_nets(
                 nodes[node].flags &= ~REACHED
         gather_claims(graph, tree, scratch)
         if turn >= ANTENNA_TURN:
-            is_port = nets.is_port[net]
-            nets.antennas[net] = _drain_antennas(graph, tree, is_port, wire_costs, scratch, costs)
+            in_wells = nets.use_well_diodes[net]
+            nets.antennas[net] = _drain_antennas(graph, tree, in_wells, wire_costs, scratch, costs)
         if nets.antennas[net] != NONE:
-            nets.aversions[net, nodes[nets.antennas[net]].level] *= ANTENNA_AVERSION
+            at = net, nodes[nets.antennas[net]].level
+            nets.aversions[at] = min(ANTENNA_AVERSION * nets.aversions[at], MOST_AVERSION)
         _store(graph, tree, nets, net)
     return conflicts
 
@@ -268,7 +268,7 @@ def _reconnect(
 def _drain_antennas(
     graph: Graph,
     tree: Tree,
-    is_port: bool,
+    in_wells: bool,
     wire_costs: np.ndarray,
     scratch: np.ndarray,
     costs: np.ndarray,
@@ -277,7 +277,7 @@ def _drain_antennas(
     diodes, last = group_target(graph, DIODE_GROUP), (NONE, NONE)
     has_sites = graph.groups[DIODE_GROUP].end > graph.groups[DIODE_GROUP].start
     while True:
-        blamed, sources, top = find_antenna(graph, tree, is_port)
+        blamed, sources, top = find_antenna(graph, tree, in_wells)
         if blamed == NONE or not has_sites or len(sources) == 0 or last == (blamed, sources[0]):
             return blamed
         last = (blamed, widen(sources[0]))

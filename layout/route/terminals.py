@@ -6,7 +6,7 @@ negotiates with the others for one of its terminals.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ import numpy as np
 from modpla.layout.cells import Access, Cell
 from modpla.layout.floorplan.floor import Floor
 from modpla.layout.geometry import Box, centred
-from modpla.layout.macro import Pin, Site
+from modpla.layout.macro import Site
 from modpla.layout.netlist import Instance, Netlist
 from modpla.layout.process import Process
 from modpla.layout.route.grid import UNIT, Grids
@@ -28,7 +28,7 @@ EDGE_GROUP, DIODE_GROUP = 0, 1
 # `extra` is a second node that the access claims, or -1. `next` chains the accesses of one node.
 ACCESS_ROW = np.dtype([(n, "i4") for n in ("node", "extra", "terminal", "next", "level", "x", "y")])
 # A terminal with diffusion `is_drained` of an antenna's charge. So is one that `has_well_diode`,
-# unless its net is a port.
+# if its net may use those.
 TERMINAL_ROW = np.dtype(
     [(name, "i4") for name in ("start", "end", "group", "kind", "instance", "pin")]
     + [("gate_area", "f4"), ("is_drained", "?"), ("has_well_diode", "?")],
@@ -63,8 +63,8 @@ def list_terminals(
     sites: Sequence[Site],
     floor: Floor,
     grids: Grids,
-    fixed_pins: Mapping[str, Pin],
 ) -> Terminals:
+    fixed_pins = {pin.name: pin for pin in floor.fixed_pins}
     groups = [list(_edge_terminals(floor, grids)), list(_diode_terminals(sites, floor))]
     wanted: dict[str, list[int]] = defaultdict(list)
     for i, (instance, site) in enumerate(zip(netlist.instances, sites, strict=True)):

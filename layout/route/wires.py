@@ -2,37 +2,48 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
+from modpla.layout.floorplan.floor import Floor
 from modpla.layout.geometry import Box, Layer
 from modpla.layout.macro import Pin
 from modpla.layout.process.stack import RoutingLayer, Tracks
-from modpla.layout.route.router import Routes
+from modpla.layout.route.grid import Grids
+from modpla.layout.route.search import Graph
 from modpla.layout.route.terminals import AT_DIODE, AT_EDGE, AT_FIXED_PIN, BY_VIA, ON_METAL
+
+
+class Route(NamedTuple):
+    edges: np.ndarray
+    claims: np.ndarray
 
 
 class Drawing:
     """Rows of (left, bottom, right, top, net) by layer, the ports' pins and the diodes' spots."""
 
-    def __init__(self, routes: Routes, fixed_pins: Mapping[str, Pin]) -> None:
-        self.routes, self.stack = routes, routes.netlist.process.stack
+    def __init__(
+        self, floor: Floor, grids: Grids, graph: Graph, routes: Mapping[str, Route]
+    ) -> None:
+        self.grids, self.graph, self.stack = grids, graph, floor.process.stack
+        self.names, fixed_pins = list(routes), {pin.name: pin for pin in floor.fixed_pins}
         self.boxes: dict[Layer, list[np.ndarray]] = defaultdict(list)
         self.pins: list[Pin] = []
         self.diodes: list[tuple[int, int, int]] = []  # x, y and net
         self._ends: list[np.ndarray] = []  # what the runs must cover: a box and its run
 
-        claims = np.concatenate(routes.claims)
-        nets = np.repeat(np.arange(len(routes.claims)), [len(claims) for claims in routes.claims])
-        order = np.argsort(claims)[: np.count_nonzero(claims < routes.graph.first_terminal)]
+        claims = np.concatenate([route.claims for route in routes.values()])
+        nets = np.repeat(np.arange(len(routes)), [len(route.claims) for route in routes.values()])
+        order = np.argsort(claims)[: np.count_nonzero(claims < graph.first_terminal)]
         self._nodes, self._nets = claims[order], nets[order]
-        self._levels = routes.graph.nodes["level"][self._nodes]
+        self._levels = graph.nodes["level"][self._nodes]
         self._xs, self._ys, is_first = self._locate()
         breaks = (np.diff(self._nodes) != 1) | (np.diff(self._nets) != 0) | is_first[1:]
         self._runs = np.concatenate([[0], np.cumsum(breaks)])
 
-        edges = np.concatenate(routes.edges)
-        to_terminal = edges[:, 1] >= routes.graph.first_terminal
+        edges = np.concatenate([route.edges for route in routes.values()])
+        to_terminal = edges[:, 1] >= graph.first_terminal
         lower, upper = self._nodes.searchsorted(edges[~to_terminal].T)
         self._draw_vias(lower, upper)
         self._draw_jogs(lower, upper)
@@ -41,7 +52,7 @@ class Drawing:
 
     def _locate(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         located = []
-        for level, grid in enumerate(self.routes.grids):
+        for level, grid in enumerate(self.grids):
             track, stop = np.divmod(
                 self._nodes[self._levels == level] - grid.first, len(grid.stops)
             )
@@ -88,7 +99,7 @@ class Drawing:
                 self._end(at, _centred(self._xs[at], self._ys[at], *routing.pad))
 
     def _draw_accesses(self, edges: np.ndarray, fixed_pins: Mapping[str, Pin]) -> None:
-        graph, stack = self.routes.graph, self.stack
+        graph, stack = self.graph, self.stack
         pin_layer, pin_via = stack[stack.pin_level], stack.vias[stack.pin_level].cut
         terminals = graph.first_terminal + graph.accesses["terminal"].astype(np.int64)
         keys = edges[:, 0].astype(np.int64) << 32 | edges[:, 1]
@@ -113,7 +124,7 @@ class Drawing:
         self.diodes = np.column_stack([x, y, self._nets[at]])[kinds == AT_DIODE].tolist()
 
         for index in np.flatnonzero((kinds == AT_EDGE) | (kinds == AT_FIXED_PIN)).tolist():
-            name, node = self.routes.names[self._nets[at[index]]], at[index : index + 1]
+            name, node = self.names[self._nets[at[index]]], at[index : index + 1]
             if kinds[index] == AT_EDGE:
                 self.pins.append(
                     Pin(name, stack[used[index]["level"]].layer, self._port(used[index]))
@@ -144,7 +155,7 @@ class Drawing:
 
     def _draw_runs(self) -> None:
         ends = np.concatenate(self._ends)
-        for level, grid in enumerate(self.routes.grids):
+        for level, grid in enumerate(self.grids):
             routing, here = grid.routing, ends[self._levels[ends[:, 4]] == level]
             low, high = (0, 2) if grid.is_horizontal else (1, 3)
             here = np.unique(here, axis=0)

@@ -160,6 +160,10 @@ class TimingGraph:
             _propagate(self.source, self.target, self._open[phase], curves, *found)
         return found
 
+    def open_edges(self, phase: Phase) -> NDArray[np.bool_]:
+        """For each arc, whether it can make its output fall, and rise."""
+        return self._open[phase]
+
     def earliest(
         self,
         phase: Phase,

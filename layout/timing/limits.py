@@ -1,7 +1,9 @@
 """The electrical limits that a strip's margins and the timing tables rest on."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,11 +22,21 @@ NODE_COUPLING = 0.25  # the most of a dynamic node's capacitance that may go to 
 # and the clock that keeps its data out. Tests hold them against ngspice.
 STORED_NOISE, CLOCK_NOISE = {FALL: 0.9, RISE: 0.6}, {FALL: 1.1, RISE: 0.7}
 SLOWEST_EDGE = 15.0  # ns at the slow corner
+NEARLY = 0.85  # of the worst peak on a strip's literals, for one that shares the blame
 PORT_OHMS = 2500.0  # of whatever holds an input pin: the smallest standard cells, when hot
+
+
+class Fault(NamedTuple):
+    message: str
+    nets: Sequence[int]  # that would mend it, if they were held more firmly
 
 
 def check_limits(graph: TimingGraph) -> list[str]:
     """Each place where a layout breaks a limit."""
+    return [fault.message for fault in limit_faults(graph)]
+
+
+def limit_faults(graph: TimingGraph) -> list[Fault]:
     crosstalk = Crosstalk(graph)
     return [*_strip_faults(crosstalk), *_latch_faults(crosstalk), *_slow_edges(graph)]
 
@@ -72,9 +84,14 @@ class Crosstalk:
             frozenset(p) in clocks for p in pairs[among_clocks].tolist()
         ]
 
+    @cached_property
+    def lifts(self) -> Floats:
+        """The peak, in volts, on each net that is low during evaluation."""
+        return self.glitches(self.switches[:, RISE])
+
     def noise_currents(self) -> Floats:
         """For each strip, what its literals draw while off, over what its keeper holds."""
-        graph, peaks = self.graph, self.glitches(self.switches[:, RISE])
+        graph, peaks = self.graph, self.lifts
         shares = []
         for strip in graph.strips:
             entry = graph.entry(strip, "strips")
@@ -117,7 +134,7 @@ def _free_inputs(graph: TimingGraph) -> list[str]:
     return [port for port, net in graph.inputs.items() if net not in held and port != CLOCK]
 
 
-def _strip_faults(crosstalk: Crosstalk) -> Iterator[str]:
+def _strip_faults(crosstalk: Crosstalk) -> Iterator[Fault]:
     graph = crosstalk.graph
     readers = Counter(net for stage in graph.stages for net in stage.inputs)
     for strip, noise, coupling in zip(
@@ -135,7 +152,12 @@ def _strip_faults(crosstalk: Crosstalk) -> Iterator[str]:
         }
         for fault, is_found in faults.items():
             if is_found:
-                yield f"the strip with {graph.extracted.describe(strip.transistors[0])}: {fault}"
+                where = graph.extracted.describe(strip.transistors[0])
+                peaks = crosstalk.lifts[list(strip.literals)]
+                noisiest = np.array(strip.literals)[peaks >= NEARLY * peaks.max()].tolist()
+                yield Fault(
+                    f"the strip with {where}: {fault}", noisiest * int(noise > NOISE_CURRENT)
+                )
 
 
 def _is_kept(graph: TimingGraph, strip: Stage) -> bool:
@@ -143,30 +165,32 @@ def _is_kept(graph: TimingGraph, strip: Stage) -> bool:
     return inverter is not None and inverter.inputs == (strip.output,)
 
 
-def _latch_faults(crosstalk: Crosstalk) -> Iterator[str]:
+def _latch_faults(crosstalk: Crosstalk) -> Iterator[Fault]:
     """A latch must hold while others are written, so every driven net counts against it."""
     graph = crosstalk.graph
     for edge in (FALL, RISE) if graph.latches else ():
         peaks = crosstalk.glitches(np.isfinite(crosstalk.slews[:, edge]), edge)
         for latch, _ in graph.latches:
-            for what, peak, limit in (
-                ("stored bit", max(peaks[[latch.output, latch.feedback]]), STORED_NOISE[edge]),
-                ("clock", peaks[latch.net(OPEN if edge == RISE else SHUT)], CLOCK_NOISE[edge]),
+            for what, nets, limit in (
+                ("stored bit", [latch.output, latch.feedback], STORED_NOISE[edge]),
+                ("clock", [latch.net(OPEN if edge == RISE else SHUT)], CLOCK_NOISE[edge]),
             ):
-                if peak > limit:
-                    yield (
+                if (peak := peaks[nets].max()) > limit:
+                    yield Fault(
                         f"the latch with {graph.extracted.describe(latch.transistors[0])}: "
-                        f"crosstalk moves its {what} by {peak:.2f} V, over {limit:g}"
+                        f"crosstalk moves its {what} by {peak:.2f} V, over {limit:g}",
+                        nets,
                     )
 
 
-def _slow_edges(graph: TimingGraph) -> Iterator[str]:
+def _slow_edges(graph: TimingGraph) -> Iterator[Fault]:
     curves = graph.curves(graph.corners.slow)
     slews = np.max([graph.arrivals(phase, curves).slew for phase in Phase], axis=(0, 2))
     for stage in graph.stages:
         if slews[stage.output] > SLOWEST_EDGE:
-            yield (
+            yield Fault(
                 f"{graph.extracted.describe(stage.transistors[0])} takes "
                 f"{slews[stage.output]:.1f} ns to move its load at {graph.corners.slow}, "
-                f"over {SLOWEST_EDGE:g}"
+                f"over {SLOWEST_EDGE:g}",
+                [stage.output],
             )

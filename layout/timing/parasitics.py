@@ -1,6 +1,7 @@
-"""Wire capacitance and resistance, summed over closely spaced cross-sections of the layout."""
+"""Wire capacitance, summed over closely spaced cross-sections of the layout, and resistance."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -8,8 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import coo_array
 
+from modpla.layout.cells import GROUND, POWER
 from modpla.layout.macro import Wires
-from modpla.layout.process import Conductor
+from modpla.layout.process import Conductor, Process
+from modpla.layout.timing.rc_tree import RcTrees
+from modpla.layout.timing.resistors import contacts_of_transistors, wire_resistors
+from modpla.layout.timing.table import load_table
 from modpla.layout.verify.transistors import Extracted
 
 STEP = 135  # nm between cross-sections: under the narrowest wire, and no divisor of a pitch
@@ -18,6 +23,9 @@ FEMTOFARADS = STEP * 1e-6  # of one attofarad for each µm, over one step
 REACH = 2000  # nm; wires further apart do not couple
 FRINGE_REACH = 200  # nm past its edge, within which a wire couples to the layer below
 SMALLEST_COUPLING = 0.03  # fF; anything less counts as capacitance to ground
+CROWDING = 0.7  # the share of an ordinary route that has neighbours
+WIRING_PER_GATE, CHANNEL_WIRING = 0.65, 0.6  # in rows, and as a share of that
+NEGLIGIBLE_DELAY = 0.005  # ns, of a net that is not worth an RC tree
 
 Capacitors = tuple[NDArray, NDArray, NDArray]  # two nets and the femtofarads between them
 
@@ -28,7 +36,7 @@ class Parasitics(NamedTuple):
     grounded: NDArray[np.float64]  # for each net
     pairs: NDArray[np.int64]  # rows of two nets
     coupling: NDArray[np.float64]  # for each pair
-    ohms: NDArray[np.float64]  # all of a net's wire in series, which no path through it exceeds
+    ohms: NDArray[np.float64]  # of one even wire that is as slow as the net's RC tree
 
     def total(self) -> NDArray[np.float64]:
         """Each net's capacitance while its neighbours hold still."""
@@ -66,7 +74,61 @@ def sum_by(groups: ArrayLike, values: ArrayLike, count: int = 0) -> NDArray[np.f
     return np.bincount(groups, values, count).astype(float, copy=False)
 
 
+@cache
+def wire_capacitance(process: Process) -> float:
+    """In fF for a micron of an ordinary route."""
+    attofarads = []
+    for routing in process.stack.layers:
+        conductor, gap = (
+            process.conductors[routing.layer],
+            process.frame.pitch - routing.layer.width,
+        )
+        beside = conductor.sidewall / (gap / 1000 + conductor.offset)
+        crossing = conductor.overlap * (routing.width + 2 * FRINGE_REACH) / 1000
+        attofarads.append(
+            2 * (1 - CROWDING) * conductor.fringe + CROWDING * (2 * beside + crossing)
+        )
+    return float(np.mean(attofarads)) / 1000
+
+
+def gate_wiring(process: Process) -> float:
+    """The fF of wire inside a cell for each of its gates, where there is no layout to measure."""
+    return WIRING_PER_GATE * process.frame.height / 1000 * wire_capacitance(process)
+
+
+def cell_wiring(chip: Extracted) -> NDArray[np.float64]:
+    """The same for each net of a flat netlist, with that to its drains and sources."""
+    gates, channels = (
+        np.bincount(ends, minlength=len(chip.nets))
+        for ends in (chip.gate, np.r_[chip.drain, chip.source])
+    )
+    return gate_wiring(chip.process) * (gates + CHANNEL_WIRING * channels)
+
+
 def extract_parasitics(extracted: Extracted) -> Parasitics:
+    bounded = wire_capacitances(extracted)
+    chip, totals = extracted, bounded.total()
+    gates = load_table(chip.process)["gate"][0] * chip.width * chip.length / 1e6
+    loads = sum_by(chip.gate, gates, len(totals))
+    is_slow = bounded.ohms * (totals + loads) / 2e6 > NEGLIGIBLE_DELAY
+    is_slow[[net for port, net in chip.ports.items() if port in (POWER, GROUND)]] = False
+    if not is_slow.any():
+        return bounded
+
+    resistors = wire_resistors(chip, np.flatnonzero(is_slow))
+    net = resistors.net.clip(0)
+    on_gates, on_channels = contacts_of_transistors(chip, resistors)
+    wire = sum_by(resistors.ends.ravel(), resistors.lengths.repeat(2), len(net))
+    femtofarads = totals[net] * wire / sum_by(net, wire)[net].clip(1)
+    femtofarads[on_gates] += loads[net[on_gates]] / np.bincount(net[on_gates])[net[on_gates]]
+    inputs = resistors.pins[~np.isin(net[resistors.pins], net[on_channels])]
+    trees = RcTrees.of(net, resistors.ends, resistors.ohms, femtofarads, np.r_[on_channels, inputs])
+    ohms = trees.ohms_by_net(len(totals))
+    return bounded._replace(ohms=np.where(is_slow & (ohms > 0), ohms, bounded.ohms))
+
+
+def wire_capacitances(extracted: Extracted) -> Parasitics:
+    """With all of each net's wire in series for its resistance, which no path exceeds."""
     count, conductors = len(extracted.nets), extracted.process.conductors
     grounded, ohms = np.zeros(count), np.zeros(count)
     couplings = []

@@ -42,6 +42,7 @@ def extract(gds: Path | str | Artwork, process: Process | None = None) -> Extrac
     number[used] = np.arange(len(used))
     ports = {name: int(number[net]) for name, net in ports.items()}
     names = {net: name for name, net in ports.items()}
+    pins = {layer: artwork.pins(layer).boxes for layer in layers.conductors}
     return Extracted.from_table(
         artwork.top.name,
         tuple(names.get(net, f"net#{net}") for net in range(len(used))),
@@ -49,6 +50,12 @@ def extract(gds: Path | str | Artwork, process: Process | None = None) -> Extrac
         np.column_stack([well > 0, *number[terminals], width, length, location]),
         process=artwork.process,
         flaws=tuple(flaws),
+        pins={
+            layer: Wires(
+                boxes.astype(np.int32), number[net_of[wiring.node_at(layer, middles(boxes))]]
+            )
+            for layer, boxes in pins.items()
+        },
         wires={
             layer: Wires(
                 wiring.shapes[layer].boxes.astype(np.int32), number[net_of[wiring.box_nodes(layer)]]

@@ -36,6 +36,7 @@ class Extracted:
     flaws: tuple[str, ...] = ()  # ports that are cut, shorted or without a pin shape, and the like
     # Rectangles that do not overlap, of sources and drains, poly, each conductor and each cut.
     wires: dict[Layer, Wires] = field(default_factory=dict)
+    pins: dict[Layer, Wires] = field(default_factory=dict)  # the ports' shapes on each conductor
 
     @classmethod
     def from_table(

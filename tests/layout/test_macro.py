@@ -6,15 +6,18 @@ import pytest
 
 from modpla.chip.circuit import Region
 from modpla.chip.errors import InputError
+from modpla.chip.progress import silent
 from modpla.chip.random_networks import random_network
 from modpla.chip.synthesis import synthesise
-from modpla.layout.compact import LayoutOptions, lay_out, lay_out_tile
-from modpla.layout.floorplan.tile import tile_pins
+from modpla.layout import compact
+from modpla.layout.compact import LayoutOptions, lay_out, place_and_route
+from modpla.layout.floorplan.fitting import Brief
+from modpla.layout.floorplan.sizing import Outline
+from modpla.layout.floorplan.tile import TILE_MARGINS, tile_pins
 from modpla.layout.mapping import map_circuit
 from modpla.layout.netlist import Instance
 from modpla.layout.process.catalogue import PROCESSES
 from modpla.layout.process.sky130 import SKY130
-from modpla.layout.route.router import Router
 from modpla.layout.verify.artwork import Artwork
 from modpla.layout.verify.drc import check_rules
 from modpla.layout.verify.extract import extract
@@ -48,10 +51,12 @@ def test_every_cell_is_clean_beside_others(faults, process):
     library, size = process.library, (process.tiles.sizes["1x1"].width, 10 * process.frame.height)
 
     def with_library(netlist):
-        extra = []
+        extra = [Instance(library.inverters[1], ("clk", "clk_n"), Region.DRIVERS)]
         for cell in library:
             outputs = [f"{cell.name}_{y}" for y in cell.outputs]
-            nets = (*netlist.inputs[: len(cell.inputs)], *outputs)
+            clocks = dict(zip(cell.clocks, ("clk", "clk_n"), strict=False))
+            inputs = (clocks.get(pin, f"x[{pin}]") for pin in range(len(cell.inputs)))
+            nets = (*inputs, *outputs)
             extra.append(Instance(cell, nets, Region.ADDERS))
             extra += [Instance(library.inverters[1], (y, f"{y}_n"), Region.ADDERS) for y in outputs]
         return replace(netlist, instances=(*netlist.instances, *extra))
@@ -62,7 +67,8 @@ def test_every_cell_is_clean_beside_others(faults, process):
     pins = [
         p._replace(name=name) for p, name in zip(tile_pins(process, size[1]), names, strict=False)
     ]
-    macro = lay_out_tile(circuit, with_library, size, pins, process=process)
+    outline = Outline(*size, TILE_MARGINS, fixed_pins=tuple(pins))
+    macro = place_and_route(Brief(circuit, process, outline, 1, silent, with_library))
     assert {instance.cell for instance in macro.netlist.instances} == set(library)
     assert faults(macro) == []
 
@@ -83,15 +89,15 @@ def test_a_small_network_fills_its_rows(example):
 
 
 def test_the_floor_grows_when_routing_fails(faults, monkeypatch):
-    circuit, finish = synthesise(SMALL), Router.finish
+    circuit, finish = synthesise(SMALL), compact.route_in_detail
     first = lay_out(circuit)
 
-    def fails_when_tight(router, patience):
-        is_tight = router.grids[-1].end <= sizes.setdefault("first", router.grids[-1].end)
-        return None if is_tight else finish(router, patience)
+    def fails_when_tight(plan, *others):
+        is_tight = plan.grids[-1].end <= sizes.setdefault("first", plan.grids[-1].end)
+        return None if is_tight else finish(plan, *others)
 
     sizes = {}
-    monkeypatch.setattr(Router, "finish", fails_when_tight)
+    monkeypatch.setattr(compact, "route_in_detail", fails_when_tight)
     second = lay_out(circuit)
     assert second.width * second.height > first.width * first.height
     assert faults(second, SMALL) == []

@@ -46,10 +46,10 @@ def wired(chip, *wires):
     boxes = [(0, 280 * n, 1000 * length, 280 * n + 140) for n, (_, length) in enumerate(wires)]
     nets = [chip.nets.index(net) for net, _ in wires]
     layers = dict.fromkeys(
-        SKY130.conductors, Wires(np.zeros((0, 4), np.int32), np.zeros(0, np.int32))
+        SKY130.layers.drawn, Wires(np.zeros((0, 4), np.int32), np.zeros(0, np.int32))
     )
     layers[MET2] = Wires(np.array(boxes, np.int32).reshape(-1, 4), np.array(nets, np.int32))
-    return replace(chip, wires=layers)
+    return replace(chip, wires=layers, pins=layers | {MET2: layers[SKY130.layers.poly]})
 
 
 def faults(chip):

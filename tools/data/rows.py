@@ -13,6 +13,7 @@ import pandas as pd
 from modpla.chip.errors import InputError
 from modpla.chip.fields import inside
 from modpla.chip.network import Network
+from modpla.chip.progress import Progress, silent
 from modpla.chip.reference import evaluate
 from modpla.chip.scan.geometry import Scan
 from modpla.chip.vector_file import read_vectors
@@ -36,7 +37,6 @@ from modpla.tools.data.formats import kind_of, read_table
 from modpla.tools.data.frames import Sampling, encode_frames, frame_shape, sampling_of
 from modpla.tools.data.header import LABEL_NAMES, fits_header
 from modpla.tools.data.table_file import as_table_file
-from modpla.tools.progress import Progress, silent
 
 
 def predict(network: Network, data: Any, note: Progress = silent) -> list[Any]:

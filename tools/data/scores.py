@@ -7,10 +7,10 @@ import numpy as np
 from modpla.chip.errors import InputError
 from modpla.chip.fields import as_number
 from modpla.chip.network import Network, Readout
+from modpla.chip.progress import Progress, silent
 from modpla.chip.reference import evaluate, sums
 from modpla.tools.data.encoding import labels_of
 from modpla.tools.data.rows import encode_rows
-from modpla.tools.progress import Progress, silent
 
 SURE = 8.0  # the lead in logits of a class that a rule names without giving scores
 

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from modpla.chip.progress import Progress
 from modpla.tools.learn.boosting import Booster
 from modpla.tools.learn.jitter import Jitter
 from modpla.tools.learn.model import Model, summed
 from modpla.tools.learn.problem import Candidate, Limit, Problem
 from modpla.tools.learn.samples import Samples
 from modpla.tools.learn.validation import CLEAR, Validation
-from modpla.tools.progress import Progress
 
 PRICES = (0.1, 0.04, 0.015, 0.005, 0.0015, 0.0005)  # from few and short terms to many and long ones
 LEAST_JITTER_PRICE = 0.005  # for tables, whose copies hold less that is new than those of images

@@ -8,13 +8,13 @@ import numpy as np
 
 from modpla.chip.errors import InputError
 from modpla.chip.network import MOST_TERMS, Network
+from modpla.chip.progress import Progress
 from modpla.layout.process import Process
 from modpla.layout.process.catalogue import DEFAULT_PROCESS, find_process
 from modpla.tools.data.dataset import Dataset
 from modpla.tools.data.encoding import Encoding
 from modpla.tools.learn.problem import Limit
 from modpla.tools.learn.settings import TrainOptions
-from modpla.tools.progress import Progress
 
 # Terms for each output when no size is asked for. Tables seldom repay more.
 TABLE_TERMS, IMAGE_TERMS, FUNCTION_TERMS, REGRESSION_TERMS = 140, 250, 600, 1500

@@ -7,6 +7,7 @@ import numpy as np
 
 from modpla.chip.errors import InputError
 from modpla.chip.network import Network
+from modpla.chip.progress import Progress
 from modpla.tools.data.dataset import Dataset
 from modpla.tools.data.encoding import Encoding, with_encoding
 from modpla.tools.data.experience import gather
@@ -21,7 +22,6 @@ from modpla.tools.learn.problem import Problem
 from modpla.tools.learn.settings import TrainOptions
 from modpla.tools.learn.squared import STEPS
 from modpla.tools.learn.validation import OperatingPoint
-from modpla.tools.progress import Progress
 
 IMAGE_AREA = 14_000  # estimated µm² for each class by default, as images' wires grow so fast
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from modpla.chip.network import Readout
+from modpla.chip.progress import Progress
 from modpla.tools.learn.boosted import Boosting
 from modpla.tools.learn.linear import linear_candidates
 from modpla.tools.learn.model import Model, Residues
@@ -12,7 +13,6 @@ from modpla.tools.learn.modular import Period, modular_fits
 from modpla.tools.learn.problem import Candidate, Limit, Problem
 from modpla.tools.learn.trees import tree_candidates
 from modpla.tools.learn.validation import OperatingPoint, Validation
-from modpla.tools.progress import Progress
 
 
 class Learner:

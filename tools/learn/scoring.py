@@ -11,12 +11,12 @@ from scipy.stats import binomtest
 
 from modpla.chip.errors import InputError
 from modpla.chip.network import Network
+from modpla.chip.progress import Progress
 from modpla.chip.reference import evaluate
 from modpla.tools.data.dataset import Dataset
 from modpla.tools.data.encoding import Encoding, labels_of, numbers_in
 from modpla.tools.data.labels import UNKNOWN, label_key
 from modpla.tools.data.rows import encode_rows, predict
-from modpla.tools.progress import Progress
 
 MOST_BASELINE_WORK = 20_000_000  # samples times columns times classes
 RESAMPLINGS = 400

@@ -9,11 +9,11 @@ import numpy as np
 from modpla.chip.errors import InputError
 from modpla.chip.hdl.image import needed_size
 from modpla.chip.network import Network
+from modpla.chip.progress import Progress
 from modpla.tools.data.dataset import Dataset
 from modpla.tools.learn.flat import FlatFitting
 from modpla.tools.learn.model import Model, Residues
 from modpla.tools.learn.settings import TrainOptions
-from modpla.tools.progress import Progress
 
 COARSER = 0.85  # each step, of weights whose sums take too many bits
 

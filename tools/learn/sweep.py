@@ -11,12 +11,12 @@ import joblib
 from modpla.chip.errors import InputError, MissingProgramError
 from modpla.chip.names import identifier_from
 from modpla.chip.network_file import save_network
+from modpla.chip.progress import Progress, silent
 from modpla.tools.data.dataset import Dataset, read_dataset
 from modpla.tools.learn.result import Training
 from modpla.tools.learn.settings import TrainOptions
 from modpla.tools.learn.training import FEWEST_SCORED, Data, train
 from modpla.tools.output import staged_folder
-from modpla.tools.progress import Progress, silent
 
 
 def sweep(

@@ -5,7 +5,6 @@ from functools import partial
 from modpla.chip.errors import InputError
 from modpla.chip.network import Network
 from modpla.layout.compact import lay_out, lay_out_tile
-from modpla.layout.floorplan.tile import tile_pins
 from modpla.layout.process import Process
 from modpla.sim.specification import tile_specification
 from modpla.tools.learn.fitting import Fitting
@@ -25,14 +24,12 @@ def tile_budget(tiles: str, process: Process) -> float:
 def within_tile(fitting: Fitting, tiles: str, network: Network) -> tuple[Network, float]:
     """A network that has been laid out in the tile, and the area that its circuit needs."""
     process = fitting.process
-    budget, size = tile_budget(tiles, process), process.tiles.sizes[tiles]
+    budget = tile_budget(tiles, process)
     for _ in range(MOST_RETREATS):
         network, area = fitting.within(budget, network, partial(_free_area, process))
         circuit = tile_specification(network).circuit
         try:
-            lay_out_tile(
-                circuit, lambda netlist: netlist, size, tile_pins(process, size[1]), process=process
-            )
+            lay_out_tile(circuit, tiles, process=process)
             return network, area
         except InputError:
             budget = RETREAT * area

@@ -9,6 +9,7 @@ import numpy as np
 from modpla.chip.errors import InputError
 from modpla.chip.fields import inside
 from modpla.chip.names import identifier_from
+from modpla.chip.progress import Progress, silent
 from modpla.layout.process.catalogue import find_process
 from modpla.tools.data.columns import sort_columns
 from modpla.tools.data.dataset import Dataset, read_dataset
@@ -22,7 +23,6 @@ from modpla.tools.learn.scoring import Tally, outcomes
 from modpla.tools.learn.settings import TrainOptions
 from modpla.tools.learn.sized import SizedFitting
 from modpla.tools.learn.validation import FOLDS, folds_of
-from modpla.tools.progress import Progress, silent
 
 FEWEST_SCORED = 10  # samples in all, below which no score would mean anything
 ENOUGH_SCORED, MOST_SCORED = 500, 5000

@@ -4,12 +4,12 @@ import json
 from pathlib import Path
 
 from modpla.chip.programs import find_program
+from modpla.chip.progress import Progress, silent
 from modpla.layout.timing.graph import TimingGraph
 from modpla.layout.timing.stages import StageError
 from modpla.sim.spice.models import find_models
 from modpla.tools.build_folder import SIGNOFF, SIGNOFF_SUMMARY, BuildFolder
 from modpla.tools.output import sha256, staged_folder
-from modpla.tools.progress import Progress, silent
 from modpla.tools.report.figures import read_report
 from modpla.tools.signoff.electrical import ElectricalJudge
 from modpla.tools.signoff.judges import Judges

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from modpla.chip.network import Network
+from modpla.chip.progress import Progress
 from modpla.chip.scan.geometry import Scan
 from modpla.chip.scan.protocol import macro_steps
 from modpla.chip.tile.pinout import BYTE, Pinout
@@ -28,7 +29,6 @@ from modpla.sim.spice.engine import (
 )
 from modpla.sim.spice.hazards import simulate_longest_path, stress_strip, worst_strips
 from modpla.sim.spice.tile import check_tile_in_spice
-from modpla.tools.progress import Progress
 from modpla.tools.verdicts import Status, Verdict, verdict_on
 
 MACRO_VECTORS, TILE_VECTORS = 8, 2

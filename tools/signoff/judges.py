@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from modpla.chip.errors import MissingProgramError
 from modpla.chip.programs import find_program, run_program
+from modpla.chip.progress import Progress, silent
 from modpla.layout.process import Process
 from modpla.layout.process.catalogue import DEFAULT_PROCESS
 from modpla.layout.timing.parasitics import Parasitics
 from modpla.layout.verify.transistors import Extracted
-from modpla.tools.progress import Progress, silent
 from modpla.tools.signoff import reports
 
 TIMEOUT = 3600.0

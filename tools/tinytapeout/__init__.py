@@ -13,11 +13,11 @@ from modpla.chip.hdl.mask import write_verilog
 from modpla.chip.names import identifier_from
 from modpla.chip.network import Network
 from modpla.chip.network_file import save_network
+from modpla.chip.progress import Progress, silent
 from modpla.chip.theory.mask_file import load_as_network
 from modpla.chip.tile.pinout import Pinout
 from modpla.layout.array import lay_out_array_tile
 from modpla.layout.compact import lay_out_tile
-from modpla.layout.floorplan.tile import tile_pins
 from modpla.layout.macro import Macro
 from modpla.layout.process import Process
 from modpla.layout.process.catalogue import find_process
@@ -28,7 +28,6 @@ from modpla.layout.views.spice import write_spice
 from modpla.tools.build_folder import remove_stale_signoff
 from modpla.tools.checks import Evidence, run_checks
 from modpla.tools.output import staged_folder
-from modpla.tools.progress import Progress, silent
 from modpla.tools.report.figures import describe_tile, write_report
 from modpla.tools.tinytapeout.documents import write_documents, write_info
 from modpla.tools.tinytapeout.edits import DEFAULT_AUTHOR, keep_edits
@@ -139,18 +138,10 @@ def _smallest_tile(
     blocks, process = files.blocks, files.process
     for tiles in [wanted] if wanted else process.tiles.sizes:
         progress(f"trying a {tiles} tile")
-        outline = process.tiles.sizes[tiles]
         try:
             if blocks:
-                return tiles, lay_out_array_tile(blocks, circuit, outline, progress)
-            return tiles, lay_out_tile(
-                circuit,
-                lambda netlist: netlist,
-                outline,
-                tile_pins(process, outline[1]),
-                progress,
-                process,
-            )
+                return tiles, lay_out_array_tile(blocks, circuit, tiles, progress)
+            return tiles, lay_out_tile(circuit, tiles, progress, process)
         except InputError:
             continue
     raise InputError(f"{name} does not fit a {tiles} tile")

@@ -6,13 +6,13 @@ import numpy as np
 
 from modpla.chip.errors import InputError
 from modpla.chip.network import Network, Readout
+from modpla.chip.progress import Progress
 from modpla.tools.data.dataset import Dataset
 from modpla.tools.data.frames import Sampling
 from modpla.tools.learn.fitting import Fitting, nameless_classes
 from modpla.tools.learn.model import Residues
 from modpla.tools.learn.scan.learner import ScanLearner
 from modpla.tools.learn.settings import TrainOptions
-from modpla.tools.progress import Progress
 
 SAMPLE_BITS = 8
 

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import softmax
 
 from modpla.chip.network import Literal, Network
+from modpla.chip.progress import Progress
 from modpla.chip.scan.geometry import AXES, PositionTest, Scan, Tap
 from modpla.tools.learn.model import Residues
 from modpla.tools.learn.problem import Limit
@@ -18,7 +19,6 @@ from modpla.tools.learn.scan.pool import Pool
 from modpla.tools.learn.scan.settings import Choices, Setting
 from modpla.tools.learn.scan.window import Window
 from modpla.tools.learn.validation import folds_of
-from modpla.tools.progress import Progress
 
 LARGE = 3000  # from this many samples, one fold validates well enough
 TRIAL_ROUNDS, FINAL_ROUNDS = 16, 120
