@@ -3,10 +3,12 @@
 from modpla.chip.design import Design
 from modpla.chip.errors import InputError
 from modpla.chip.network import Network
+from modpla.chip.progress import Progress, silent
 from modpla.chip.synthesis import synthesise
 from modpla.chip.synthesis.programmable import programmable_circuit
 from modpla.layout.array import lay_out_array, macro_blocks
-from modpla.layout.compact import LayoutOptions, Progress, lay_out
+from modpla.layout.compact import LayoutOptions, lay_out
+from modpla.layout.floorplan.capacity import check_capacity
 from modpla.layout.macro import Macro
 from modpla.layout.process import Process
 from modpla.layout.process.catalogue import DEFAULT_PROCESS
@@ -16,9 +18,10 @@ def lay_out_design(
     network: Network,
     design: Design,
     options: LayoutOptions | None = None,
-    progress: Progress = lambda _: None,
+    progress: Progress = silent,
     process: Process = DEFAULT_PROCESS,
 ) -> Macro:
+    check_capacity(network)
     if size := design.programmable(network):
         return lay_out(programmable_circuit(size, network.name), options, progress, process)
     if not (array := design.array(network)):

@@ -21,6 +21,7 @@ from modpla.layout.route.wires import Drawing, Route
 RIP_UP_DEPTHS = (4, 12, 30)  # edges, on each side of a conflict
 FEW_CONFLICTS = 40
 ANTENNA_MARGIN = 1.12  # for pads, for wire ends and for the cells' own metal
+TELLING_PRICE = 1e-3  # for an ohm: the least that changes a route
 PIN_GUARD = 0.3  # the first congestion cost over a pin, so that early nets leave a way down to it
 
 
@@ -93,7 +94,7 @@ def rerouted(
     graph = routes.graph._replace(
         nodes=routes.graph.nodes.copy(), settings=routes.graph.settings.copy()
     )
-    prices = np.where(is_chosen, dearer * routes.ohm_prices, routes.ohm_prices)
+    prices = np.where(is_chosen, dearer * routes.ohm_prices.clip(TELLING_PRICE), routes.ohm_prices)
     nets = Nets(*(part.copy() for part in routes.nets))
     nets.wire_costs[:] = _wire_costs(plan.floor.process, prices)
     for net in np.flatnonzero(is_chosen):

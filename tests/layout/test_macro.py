@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from modpla.chip.circuit import Region
+from modpla.chip.design import Design
 from modpla.chip.errors import InputError
 from modpla.chip.progress import silent
 from modpla.chip.random_networks import random_network
@@ -18,6 +19,7 @@ from modpla.layout.mapping import map_circuit
 from modpla.layout.netlist import Instance
 from modpla.layout.process.catalogue import PROCESSES
 from modpla.layout.process.sky130 import SKY130
+from modpla.layout.styles import lay_out_design
 from modpla.layout.verify.artwork import Artwork
 from modpla.layout.verify.drc import check_rules
 from modpla.layout.verify.extract import extract
@@ -134,3 +136,25 @@ def test_senseless_options_are_refused(options):
 
 def test_more_effort_still_computes_the_network(faults):
     assert faults(lay_out(synthesise(SMALL), LayoutOptions(effort=3)), SMALL) == []
+
+
+@pytest.mark.parametrize(
+    ("shape", "what"),
+    [
+        ({"terms": 41_000, "literals": (4, 4), "moduli": [2]}, "terms"),
+        ({"terms": 3100, "literals": (100, 100), "moduli": [2]}, "literals"),
+        ({"terms": 3000, "literals": (3, 3), "moduli": [2**32] * 10}, "set bits"),
+    ],
+)
+def test_too_large_a_network_is_refused_before_any_work(shape, what):
+    with pytest.raises(InputError, match=f"too large to lay out: it has [0-9,]+ {what}"):
+        lay_out_design(random_network(0, inputs=500, density=1, **shape), Design())
+
+
+def test_every_transistor_has_a_size_that_the_foundry_lists():
+    listed = {False: {(420, 150), (610, 150)}, True: {(420, 150), (420, 500)}}  # from bins.csv
+    assert all(
+        (t.width, t.length) in listed[t.is_pmos]
+        for cell in SKY130.library
+        for t in cell.transistors
+    )

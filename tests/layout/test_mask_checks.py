@@ -39,6 +39,7 @@ INVERTER = """
 LABELS = {"a": (71, -3300, 1400), "y": (67, 1000, 2100), "VGND": (67, -500, 250)}
 LABELS |= {"VPWR": (67, -500, 2750)}
 BUTTED = "tap 1150 0 1550 500; -nsdm 1150 -200 1350 700; psdm 1150 -200 1750 700"
+UNJOINED_WIRE = "met1 -95000 1300 -1000 1650; via -1350 1400 -1200 1550"
 LONG_WIRE = "met1 -90000 1300 0 1650"
 
 
@@ -133,6 +134,8 @@ FAULTS = {
     "n-diffusion to p-tap": "diff 14000 0 14055 500; diff 13000 0 14000 500",
     "p-diffusion to n-tap": "nwell 0 2200 16000 3300; diff 13000 2500 14055 3000",
     "met1 antenna": LONG_WIRE,
+    # Magic slips up the stacked vias at the gate, and down into a wire that has no gate.
+    "met1 antenna ": f"{UNJOINED_WIRE}; via2 -325 1375 -125 1575; met3 -1000 1250 0 1700",
     "poly antenna": "poly -22000 900 650 1050",
     "met4 antenna": "met4 -40000 1250 -2000 1700",
 }
@@ -145,14 +148,14 @@ HARMLESS = {
     "long wire with a diode": f"{LONG_WIRE}; diff -5000 1200 -4500 1700;"
     "nsdm -5200 1000 -4300 1900; licon -4850 1390 -4680 1560;"
     "li1 -4950 1390 -4600 1560; mcon -4850 1390 -4680 1560",
-    "long wire not yet joined": "met1 -95000 1300 -1000 1650; via -1350 1400 -1200 1550",
+    "long wire not yet joined": UNJOINED_WIRE,
     "farthest diffusion": "diff 13000 0 14050 500; nsdm 12800 -200 14300 700",
 }
 
 
 @pytest.mark.parametrize("rule", FAULTS)
 def test_a_broken_rule_is_reported(gds, rule):
-    assert any(found.rule.startswith(rule) for found in check_rules(draw(gds, FAULTS[rule])))
+    assert any(f"{found.rule} ".startswith(rule) for found in check_rules(draw(gds, FAULTS[rule])))
 
 
 @pytest.mark.parametrize("case", HARMLESS)

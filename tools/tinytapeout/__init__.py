@@ -18,6 +18,7 @@ from modpla.chip.theory.mask_file import load_as_network
 from modpla.chip.tile.pinout import Pinout
 from modpla.layout.array import lay_out_array_tile
 from modpla.layout.compact import lay_out_tile
+from modpla.layout.floorplan.capacity import check_capacity
 from modpla.layout.macro import Macro
 from modpla.layout.process import Process
 from modpla.layout.process.catalogue import find_process
@@ -77,6 +78,7 @@ def make_tile(
     made_in = find_process(process)
     _check_options(author, module, tiles, made_in)
     shuttle = checked_shuttle(shuttle, made_in)
+    check_capacity(network)
     design = Design(style, variant, size, complements)
     with staged_folder(folder, "tinytapeout") as stage:
         progress("optimising the circuit")
