@@ -21,6 +21,7 @@ PRICES = (0.1, 0.04, 0.015, 0.005, 0.0015, 0.0005)  # from few and short terms t
 LEAST_JITTER_PRICE = 0.005  # for tables, whose copies hold less that is new than those of images
 JUDGES = 2000  # jitter is slow, so it is tried on folds enough to hold out this many samples
 SHRINK = 0.55  # of the area, at each step
+OVERGROWTH = 3  # times the limit
 MEMBERS = 5  # of a sum of boosters
 PARTNERS = 2  # further boosters in each fold, to see what a sum gains
 ROOM_FOR_MORE = 0.6  # the share of the limit up to which a booster may be joined by others
@@ -54,25 +55,31 @@ class Boosting:
         self._final: Samples | None = None
 
     def candidates(self, limit: Limit, wants_small: bool) -> Iterator[Candidate]:
+        is_single = not wants_small or self._is_images
+        # What is shrunk afterwards may first grow past the limit.
+        room = limit if is_single else limit._replace(area=OVERGROWTH * limit.area)
         boosters = [self._booster() for _ in self._validation.splits]
-        stages, best = self._descend(boosters, PRICES, None, limit, None)
+        stages, best = self._descend(boosters, PRICES, None, room, None)
         if self._problem.offer.jitter and self._loss(best):
-            best = self._jittered(best, limit)
-        is_full = best.boosters[0].load(limit) > ROOM_FOR_MORE
-        if not wants_small or self._is_images:
+            best = self._jittered(best, room)
+        if is_single:
             yield self._candidate(best, len(best.boosters) if self._loss(best) else 1)
             return
         stages = [stage for stage in stages if stage is not best]
-        if self._loss(best) and not is_full:
+        if self._loss(best) and best.boosters[0].load(limit) <= ROOM_FOR_MORE:
             stages.append(best)
             best = self._with_partners(best, limit)
         for stage in (*stages, best, *self._shrunk(best, limit, [*stages, best])):
-            yield self._candidate(stage, MEMBERS if len(stage.teams[0]) > 1 else 1)
+            candidate = self._candidate(stage, MEMBERS if len(stage.teams[0]) > 1 else 1)
+            if candidate.area <= limit.area:
+                yield candidate
 
     def _candidate(self, stage: Stage, most_members: int) -> Candidate:
         partners = (partner for team in stage.teams for partner in team[1:])
         members = [*stage.boosters, *partners][:most_members]
-        area = len(members) * _mean_area(stage.boosters)
+        area = (
+            self._problem.area_of(_sum_of(members)) if members[1:] else _mean_area(stage.boosters)
+        )
         method = "boosting" + " with jitter" * bool(stage.jitter)
         return Candidate(method, area, stage.scores, partial(self._finish, stage, members))
 
@@ -143,7 +150,9 @@ class Boosting:
             yield (single := self._scored(stage, [team[:1] for team in teams]))
             if len(teams[0]) > 1:
                 yield stage
-            if not validation.is_close(validation.losses(stage.scores), to_match, CLEAR):
+            if area <= limit.area and not validation.is_close(
+                validation.losses(stage.scores), to_match, CLEAR
+            ):
                 if len(teams[0]) == 1 and self._loss(single) > self._loss(before):
                     return
                 stage = single
@@ -176,7 +185,9 @@ class Boosting:
         own = limit._replace(area=min(limit.area, stage.area))
         if sweeps is None:
             # At the limit, terms compete for their places, which takes many sweeps to settle.
-            is_long = (self._is_images and stage.jitter) or members[0].load(limit) > 0.8
+            is_long = (self._is_images and stage.jitter) or members[0].load(
+                limit if members[1:] else own
+            ) > 0.8
             sweeps = 36 if is_long else 12 if own != limit else 8 if stage.jitter else 4
         if not self._final or len(self._final.rows) != len(chosen):
             self._final = Samples(self._problem, chosen, stage.jitter)

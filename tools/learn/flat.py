@@ -23,7 +23,8 @@ from modpla.tools.learn.settings import TrainOptions
 from modpla.tools.learn.squared import STEPS
 from modpla.tools.learn.validation import OperatingPoint
 
-IMAGE_AREA = 14_000  # estimated µm² for each class by default, as images' wires grow so fast
+# Estimated µm² when no size is asked for, as wires grow so fast: for each class, and in all.
+IMAGE_AREA, TABLE_AREA = 14_000, 120_000
 
 
 class FlatFitting(Fitting):
@@ -65,8 +66,9 @@ class FlatFitting(Fitting):
             )
             for column in targets.T
         ]
-        if samples.image_shape and not (options.max_terms or options.max_area):
-            self.limit = self.limit._replace(area=IMAGE_AREA * (len(samples.labels) or 2))
+        if not (options.max_terms or options.max_area):
+            area = IMAGE_AREA * (len(samples.labels) or 2) if samples.image_shape else TABLE_AREA
+            self.limit = self.limit._replace(area=area)
 
     def blank(self) -> Network:
         zeros = Model([np.zeros(0, int)], np.zeros((1, len(self._samples.labels) or 1), int))
