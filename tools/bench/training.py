@@ -17,7 +17,7 @@ from modpla.tools.learn.settings import TrainOptions
 from modpla.tools.learn.training import train
 
 
-def compare(paths: list[Path], options: TrainOptions, lays_out: bool) -> None:
+def compare(paths: list[Path], options: TrainOptions, lays_out: bool, keep: Path | None) -> None:
     """Each training file is learnt whole, and scored on the test file beside it."""
     scale, digits = (1, 3) if options.task == "regression" else (100, 2)
     measure, area = "R²" if scale == 1 else "Accuracy %", "Area" if lays_out else "Estimated"
@@ -30,6 +30,8 @@ def compare(paths: list[Path], options: TrainOptions, lays_out: bool) -> None:
         start = time.process_time()
         result = train(path, replace(options, baselines=True), test=test)
         seconds = time.process_time() - start
+        if keep:
+            save_network(result.network, keep / f"{path.name.partition('.')[0]}.json")
         size = result.area or (macro_area(result.network) if lays_out else result.estimated_area)
         scores = result.accuracy or 0, *result.baselines.values()
         figures.append([*np.multiply(scale, scores), len(result.network.terms), size or 0, seconds])
@@ -90,7 +92,7 @@ def main(
             task = "regression" if kind == "regression" else None
             if paths:
                 is_laid_out = bool(lay_out or options["max_area"] or options["tiles"])
-                compare(paths, TrainOptions(task=task, **options), is_laid_out)
+                compare(paths, TrainOptions(task=task, **options), is_laid_out, keep)
         return
     sizes = "Inputs", "Terms", "Literals"
     print_header("--max-area", "Accuracy %", "Area µm²", "Checks", *sizes, "Train s", "Build s")
