@@ -39,11 +39,11 @@ STACK = Stack(
 )
 
 CONDUCTORS = {
-    POLY: Conductor(59, 16, 0.0, 0, sheet_ohms=0),
-    METAL1: Conductor(35, 40, 0.0, 51, sheet_ohms=0.09),
-    METAL2: Conductor(25, 47, 0.29, 100, sheet_ohms=0.09),
-    METAL3: Conductor(25, 70, 0.53, 100, sheet_ohms=0.09),
-    METAL4: Conductor(25, 77, 0.61, 100, sheet_ohms=0.09),
+    POLY: Conductor(66, 11, 0.0, 0, sheet_ohms=0),
+    METAL1: Conductor(16, 51, 0.0, 250, sheet_ohms=0.09),
+    METAL2: Conductor(14, 58, 0.29, 137, sheet_ohms=0.09),
+    METAL3: Conductor(6, 77, 0.53, 133, sheet_ohms=0.09),
+    METAL4: Conductor(11, 74, 0.61, 243, sheet_ohms=0.09),
 }
 
 # The currents are those of the foundry's technology LEF. It gives none for a contact.
