@@ -16,6 +16,7 @@ from modpla.chip.network import Network
 from modpla.chip.network_file import load_network
 from modpla.chip.programs import find_program
 from modpla.chip.vector_file import Vectors, read_vectors
+from modpla.layout.process.catalogue import find_process
 from modpla.tools.cli import cli
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -39,11 +40,18 @@ class Example(NamedTuple):
 
 
 def pytest_runtest_setup(item):
-    """`@pytest.mark.needs("vvp")` skips visibly without that program, "models" or "pdk"."""
+    """`@pytest.mark.needs("vvp")` skips visibly without that program, "models" or "pdk".
+
+    Those two are of the default process, unless another follows, as in "pdk:gf180mcuD".
+    """
     for mark in item.iter_markers("needs"):
         for need in mark.args:
             try:
-                resolve_name(FINDERS[need])() if need in FINDERS else find_program(need)
+                kind, _, process = need.partition(":")
+                if kind in FINDERS:
+                    resolve_name(FINDERS[kind])(find_process(process or None))
+                else:
+                    find_program(need)
             except MissingProgramError as error:
                 pytest.skip(str(error))
 

@@ -122,7 +122,10 @@ def _join(blocks: Blocks, top: Macro, circuit: Circuit) -> Macro:
     for layer, (boxes, nets) in top.wires.items():
         tables[layer].append(np.column_stack([np.add(boxes, (0, rise, 0, rise)), nets]))
     cuts = blocks.cuts(blocks.programmed)
-    tables[blocks.library.cut].append(np.column_stack([cuts, np.full(len(cuts), -1)]))
+    places = np.tile(np.reshape(blocks.places, (-1, 2)), 2)
+    landings = [(layer, places + box) for layer, box in blocks.library.landing]
+    for layer, boxes in (blocks.library.cut, cuts), *landings:
+        tables[layer].append(np.column_stack([boxes, np.full(len(boxes), -1)]))
     joined = {layer: np.vstack(parts).astype(np.int32) for layer, parts in tables.items()}
     wires = {layer: Wires(table[:, :4], table[:, 4]) for layer, table in joined.items()}
     pins = [*ports, *stripes]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from modpla.chip.circuit import CLOCK, Region
 from modpla.chip.synthesis.array import CARRIES, SUMS
 from modpla.layout.array.blocks import Blocks, evaluate_net, line_net
-from modpla.layout.geometry import Box, Shape, centred, cut
+from modpla.layout.geometry import Box, Shape, centred
 from modpla.layout.macro import Pin
 from modpla.layout.netlist import Instance, Netlist
 
@@ -43,9 +43,9 @@ def with_line_drivers(netlist: Netlist, blocks: Blocks, x: Sequence[str]) -> Net
 
 def array_pins(blocks: Blocks) -> list[Pin]:
     """Where the array's wires enter the periphery, along its bottom edge."""
-    stack, (width, height) = blocks.process.stack, blocks.process.frame.pad
+    wire = blocks.process.stack[blocks.process.stack.column_level]
     return [
-        Pin(net, stack[stack.column_level].layer, centred(x, height // 2, width, height))
+        Pin(net, wire.layer, centred(x, wire.pad.height // 2, *wire.pad))
         for net, x in blocks.exits.items()
     ]
 
@@ -56,16 +56,11 @@ def spare_row(blocks: Blocks) -> Iterator[tuple[str, Shape]]:
     The router does not know how few gates a line may have.
     """
     frame, stack, floor = blocks.process.frame, blocks.process.stack, blocks.floor
-    wire, via = stack[stack.column_level], stack.vias[stack.pin_level].cut
+    wire = stack[stack.column_level]
     bottom = floor.row_bottoms[-1]
     for net, x in blocks.exits.items():
         half = wire.width // 2
         yield net, (wire.layer, Box(x - half, bottom, x + half, bottom + frame.height))
-    pads = [
-        (layer, centred(0, 0, *frame.pad)) for layer in (stack[stack.pin_level].layer, wire.layer)
-    ]
     for line in range(blocks.array.line_count):
-        # Diodes are wider than gates, so they lie on the two sides of the row in turn.
-        x, y = blocks.exits[line_net(line)], bottom + frame.tracks[-(line % 2)]
-        for layer, box in (*frame.diode, *pads, cut(via, 0, 0)):
-            yield line_net(line), (layer, box.moved(x, y))
+        for layer, box in blocks.library.line_diode(floor.rows - 1, line):
+            yield line_net(line), (layer, box.moved(blocks.exits[line_net(line)], bottom))

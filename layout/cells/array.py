@@ -10,7 +10,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from modpla.layout.cells import Cell
-from modpla.layout.geometry import Layer
+from modpla.layout.geometry import Layer, Shape
 
 Point = tuple[int, int]
 
@@ -52,3 +52,7 @@ class ArrayLibrary(NamedTuple):
     # carry. What is absent is tied to the rail under the row: the carry of an output's lowest bit,
     # and the sum and carry of row 0. The exits are its own sum, and its left neighbour's carry.
     adder: Callable[[int, bool], ArrayCell]
+    # (row, line). An antenna diode under a line that crosses an empty row at x = 0.
+    line_diode: Callable[[int, int], list[Shape]]
+    # What the top cell draws again under each place, for Magic to read its cut at the right size.
+    landing: tuple[Shape, ...] = ()

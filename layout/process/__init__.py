@@ -43,6 +43,18 @@ class Cut(NamedTuple):
     milliamps: float  # the most mean current that it bears
 
 
+class LatchLimits(NamedTuple):
+    """What a latch bears in every corner. Tests hold these against ngspice."""
+
+    # Volts by which crosstalk may pull down a high net, and lift a low one:
+    stored_noise: tuple[float, float]  # the two nets that hold its bit
+    clock_noise: tuple[float, float]  # the clock that keeps its data out
+    # How many ns data must stay after the middle of the edge that closes it.
+    hold: float
+    hold_per_slew: float
+    slowest_clock: float  # ns
+
+
 class Pdk(NamedTuple):
     """Where the open PDK keeps what sign-off needs, under `$PDK_ROOT` and the process's name."""
 
@@ -83,6 +95,7 @@ class Process:
     conductors: Mapping[Layer, Conductor]  # poly and upwards
     cuts: Mapping[Layer, Cut]
     corners: Corners
+    latch_limits: LatchLimits
     characterised: Path  # the table that `python -m modpla.tools.characterise` writes
     pdk: Pdk
     tiles: TileTemplate

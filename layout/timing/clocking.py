@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from modpla.layout.process import LatchLimits
 from modpla.layout.process.corners import Corner
 from modpla.layout.timing.graph import INPUT_SLEW, Arrivals, Floats, Phase, TimingGraph
 from modpla.layout.timing.stages import DATA, OPEN, SHUT, Stage
@@ -13,11 +14,8 @@ from modpla.layout.timing.table import FALL, RISE
 # The share of its delay that early data gets. The table has a gate's slowest case, but an
 # inverter or a latch has only one.
 EARLY_GATE, EARLY_SIMPLE = 0.6, 0.9
-# How long data must stay after the middle of the edge that closes a latch. Tests hold this and
-# the slowest clock against ngspice.
-LATCH_HOLD, LATCH_HOLD_PER_SLEW = -0.03, 0.15
-GATE_HOLD_PER_SLEW = 0.5  # the same for a gate in the clock's path, which must not glitch
-SLOWEST_CLOCK = 3.0  # ns at a latch, in any corner
+# How long after the middle of an edge the other inputs of a gate in the clock's path must stay.
+GATE_HOLD_PER_SLEW = 0.5
 
 AFTER = {FALL: Phase.EVALUATE, RISE: Phase.PRECHARGE}  # by the edge at the clock's pin
 
@@ -56,8 +54,12 @@ class Holds:
         self._early[:, :, 0] *= shares[graph.stage_of, None, None]
         self._clocks = {e: graph.arrivals(phase, curves, clock_slew) for e, phase in AFTER.items()}
         # By capture and by the edge of its data, the time until which that must not come.
+        limits = graph.extracted.process.latch_limits
         self._closings = np.reshape(
-            [_closing(capture, self._clocks[capture.hold_edge]) for capture in self.captures],
+            [
+                _closing(capture, self._clocks[capture.hold_edge], limits)
+                for capture in self.captures
+            ],
             (-1, 2),
         )
 
@@ -91,18 +93,19 @@ def _early_share(graph: TimingGraph, stage: Stage) -> float:
     return EARLY_SIMPLE if stage.shape.is_latch or len(stage.inputs) == 1 else EARLY_GATE
 
 
-def _closing(capture: Capture, clocks: Arrivals) -> Floats:
+def _closing(capture: Capture, clocks: Arrivals, limits: LatchLimits) -> Floats:
     # One edge at the pin makes just one edge on each net of the clock's tree.
     nets = [*capture.closers]
     edges = clocks.time[nets].argmax(1)
     time, slew = clocks.time[nets, edges], clocks.slew[nets, edges]
     if capture.stage.shape.is_latch:
-        return time + LATCH_HOLD + LATCH_HOLD_PER_SLEW * slew
+        return time + limits.hold + limits.hold_per_slew * slew
     return time + GATE_HOLD_PER_SLEW * slew
 
 
 def check_holds(graph: TimingGraph) -> Iterator[str]:
     """Each place where data races with a clock, at any corner."""
+    slowest = graph.extracted.process.latch_limits.slowest_clock
     for corner in graph.corners.timed if graph.latches else ():
         holds = Holds(graph, corner)
         for capture, slack, slew in zip(
@@ -112,5 +115,5 @@ def check_holds(graph: TimingGraph) -> Iterator[str]:
             where = f"the {kind} with {graph.extracted.describe(capture.stage.transistors[0])}"
             if slack < 0:
                 yield f"{where}: its data changes {-slack:.3f} ns too soon at {corner}"
-            if slew > SLOWEST_CLOCK and capture.stage.shape.is_latch:
-                yield f"{where}: its clock takes {slew:.1f} ns at {corner}, over {SLOWEST_CLOCK:g}"
+            if slew > slowest and capture.stage.shape.is_latch:
+                yield f"{where}: its clock takes {slew:.1f} ns at {corner}, over {slowest:g}"

@@ -18,9 +18,6 @@ from modpla.layout.verify.transistors import Extracted
 KEEPER_RATIO = 1.5  # the least current of one literal, over the keeper's
 NOISE_CURRENT = 1.0  # the most current that crosstalk draws through literals, over the keeper's
 NODE_COUPLING = 0.25  # the most of a dynamic node's capacitance that may go to falling nets
-# Volts by which crosstalk may pull down a high net, and lift a low one: a latch's own two nets,
-# and the clock that keeps its data out. Tests hold them against ngspice.
-STORED_NOISE, CLOCK_NOISE = {FALL: 0.9, RISE: 0.6}, {FALL: 1.1, RISE: 0.7}
 SLOWEST_EDGE = 15.0  # ns at the slow corner
 NEARLY = 0.85  # of the worst peak on a strip's literals, for one that shares the blame
 PORT_OHMS = 2500.0  # of whatever holds an input pin: the smallest standard cells, when hot
@@ -168,12 +165,13 @@ def _is_kept(graph: TimingGraph, strip: Stage) -> bool:
 def _latch_faults(crosstalk: Crosstalk) -> Iterator[Fault]:
     """A latch must hold while others are written, so every driven net counts against it."""
     graph = crosstalk.graph
+    stored, clock, *_ = graph.extracted.process.latch_limits
     for edge in (FALL, RISE) if graph.latches else ():
         peaks = crosstalk.glitches(np.isfinite(crosstalk.slews[:, edge]), edge)
         for latch, _ in graph.latches:
             for what, nets, limit in (
-                ("stored bit", [latch.output, latch.feedback], STORED_NOISE[edge]),
-                ("clock", [latch.net(OPEN if edge == RISE else SHUT)], CLOCK_NOISE[edge]),
+                ("stored bit", [latch.output, latch.feedback], stored[edge]),
+                ("clock", [latch.net(OPEN if edge == RISE else SHUT)], clock[edge]),
             ):
                 if (peak := peaks[nets].max()) > limit:
                     yield Fault(

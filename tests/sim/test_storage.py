@@ -13,12 +13,12 @@ from modpla.chip.synthesis.builder import Builder
 from modpla.layout.compact import lay_out
 from modpla.layout.mapping import map_circuit
 from modpla.layout.netlist import Instance, Netlist
+from modpla.layout.process.catalogue import PROCESSES
 from modpla.layout.process.sky130 import CORNERS, SKY130
-from modpla.layout.timing import clocking
 from modpla.layout.timing.analysis import time_corner
 from modpla.layout.timing.clocking import check_holds
 from modpla.layout.timing.graph import TimingGraph
-from modpla.layout.timing.limits import CLOCK_NOISE, STORED_NOISE, check_limits
+from modpla.layout.timing.limits import check_limits
 from modpla.layout.timing.parasitics import Parasitics, extract_parasitics
 from modpla.layout.timing.table import FALL, RISE
 from modpla.layout.verify.extract import extract
@@ -37,12 +37,21 @@ from modpla.sim.switch import play_on_switches
 
 LIBRARY = SKY130.library
 needs_ngspice = pytest.mark.needs("ngspice", "models")
-all_corners = pytest.mark.parametrize("corner", CORNERS.extremes, ids=str)
+all_corners = pytest.mark.parametrize(
+    ("process", "corner"),
+    [
+        pytest.param(
+            p, corner, marks=pytest.mark.needs("ngspice", f"models:{name}"), id=str(corner)
+        )
+        for name, p in PROCESSES.items()
+        for corner in p.corners.extremes
+    ],
+)
 
 
-def transistors(parts, inputs=(), outputs=()):
+def transistors(parts, inputs=(), outputs=(), process=SKY130):
     instances = tuple(Instance(cell, nets, Region.LOADER) for cell, nets in parts)
-    return flatten(Netlist("bench", inputs, outputs, instances, process=SKY130))
+    return flatten(Netlist("bench", inputs, outputs, instances, process=process))
 
 
 def simulate(chip, drives, duration, probes, corner, parasitics=None):
@@ -60,45 +69,46 @@ def pulses(times, width, level=1, slew=0.1):
     return Drive(1 - level, edges, slew)
 
 
-@needs_ngspice
 @all_corners
-def test_a_shift_register_works_with_slow_and_skewed_clocks(corner):
+def test_a_shift_register_works_with_slow_and_skewed_clocks(process, corner):
     """The complement leads or lags by more than any path takes."""
     bits, period = (1, 0, 1, 0), 24
     rises = period * (np.arange(len(bits)) + 0.5)
-    clocks = [(0.1, -3), (0.1, 3), (clocking.SLOWEST_CLOCK, 0)]
+    clocks = [(0.1, -3), (0.1, 3), (process.latch_limits.slowest_clock, 0)]
     parts, drives = [], {"q0": Drive(0, [(period * k + 3, bit) for k, bit in enumerate(bits)])}
     for k, (slew, lag) in enumerate(clocks):
         drives[f"clk{k}"] = pulses(rises - 3, period / 2, 1, slew)
         drives[f"clk_n{k}"] = pulses(rises - 3 + lag, period / 2, 0, slew)
         links = ("q0", f"q1_{k}"), (f"q1_{k}", f"q2_{k}")
-        parts += [(LIBRARY.register, (d, f"clk{k}", f"clk_n{k}", q)) for d, q in links]
+        parts += [(process.library.register, (d, f"clk{k}", f"clk_n{k}", q)) for d, q in links]
     outputs = [f"q2_{k}" for k in range(len(clocks))]
-    level = simulate(transistors(parts), drives, period * len(bits) + 3, outputs, corner)
+    level = simulate(
+        transistors(parts, process=process), drives, period * len(bits) + 3, outputs, corner
+    )
     for output in outputs:
         assert [level(output, time + 5) for time in rises[1:]] == pytest.approx(bits[:-1], abs=0.05)
 
 
-@needs_ngspice
 @all_corners
-def test_a_latch_keeps_to_its_hold_time_and_noise_limits(corner):
+def test_a_latch_keeps_to_its_hold_time_and_noise_limits(process, corner):
     """Each latch takes a level, closes at 5 ns, and must still hold it after its trial."""
     parts, drives, stored = [], {}, {}
+    limits, volts = process.latch_limits, process.corners.leaky.volts
 
     def trial(bit, data_at, data_slew=0.1, slew=0.1):
         d, opening, shut, q = (f"{net}{len(parts)}" for net in ("d", "open", "shut", "q"))
-        parts.append((LIBRARY.latch, (d, opening, shut, q)))
+        parts.append((process.library.latch, (d, opening, shut, q)))
         stored[q] = bit
         drives[d] = Drive(bit, [(data_at, 1 - bit)], data_slew)
         drives[opening], drives[shut] = Drive(1, [(5, 0)], slew), Drive(0, [(5, 1)], slew)
         return opening, shut
 
-    for bit, slew, data_slew in product((0, 1), (0.05, clocking.SLOWEST_CLOCK), (0.03, 0.3)):
-        trial(bit, 5 + clocking.LATCH_HOLD + clocking.LATCH_HOLD_PER_SLEW * slew, data_slew, slew)
+    for bit, slew, data_slew in product((0, 1), (0.05, limits.slowest_clock), (0.03, 0.3)):
+        trial(bit, 5 + limits.hold + limits.hold_per_slew * slew, data_slew, slew)
     for bit in 0, 1:
         opening, shut = trial(bit, 6)
         net, edge = (shut, FALL) if bit else (opening, RISE)
-        peak = abs(bit - CLOCK_NOISE[edge] / CORNERS.leaky.volts)
+        peak = abs(bit - limits.clock_noise[edge] / volts)
         drives[net] = drives[net]._replace(edges=[(5, bit), (7, peak), (7.2, bit)])
 
     # A step through a large capacitor moves a stored net by the limit, until it is restored.
@@ -106,11 +116,11 @@ def test_a_latch_keeps_to_its_hold_time_and_noise_limits(corner):
     for bit, net in product((0, 1), ("q{}", "X{}/node")):
         victims.append(net.format(len(parts)))
         edge = FALL if bit == (net == "q{}") else RISE
-        step = STORED_NOISE[edge] / CORNERS.leaky.volts * (1 if edge == RISE else -1)
+        step = limits.stored_noise[edge] / volts * (1 if edge == RISE else -1)
         trial(bit, 6)
         drives[f"noise{len(victims)}"] = Drive(0, [(7, step * 1.1)], 0.03)
     aggressors = tuple(f"noise{k + 1}" for k in range(len(victims)))
-    chip = transistors(parts, aggressors)
+    chip = transistors(parts, aggressors, process=process)
     pairs = np.array([[*map(chip.nets.index, p)] for p in zip(victims, aggressors, strict=True)])
     parasitics = Parasitics.lumped(np.full(len(chip.nets), 0.2))
     parasitics = parasitics._replace(pairs=pairs, coupling=np.full(len(pairs), 20.0))

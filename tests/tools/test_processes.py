@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from modpla.chip.errors import MissingProgramError
 from modpla.chip.network_file import save_network
 from modpla.chip.random_networks import random_network
 from modpla.layout.process.catalogue import PROCESSES, find_process
@@ -13,7 +12,6 @@ from modpla.layout.timing.table import load_table
 from modpla.layout.verify.extract import extract
 from modpla.tools.characterise import library_shapes
 from modpla.tools.signoff import sign_off
-from modpla.tools.signoff.judges import find_pdk
 from modpla.tools.verdicts import failures
 
 NETWORK = random_network(3, inputs=6, terms=5, literals=(1, 3), moduli=[8])
@@ -73,10 +71,6 @@ def test_signoff_looks_for_the_pdk_of_the_folder(modpla, built, tmp_path, monkey
     assert f"the GF180MCU PDK has no {tmp_path / 'gf180mcuD'}" in result.stderr
 
 
-@pytest.mark.needs("magic", "klayout", "netgen-lvs", "ngspice")
+@pytest.mark.needs("magic", "klayout", "netgen-lvs", "ngspice", "pdk:gf180mcuD")
 def test_the_foundry_decks_and_models_agree(built):
-    try:
-        find_pdk(GF180)
-    except MissingProgramError as error:
-        pytest.skip(str(error))
     assert not failures(sign_off(built, vectors=0))

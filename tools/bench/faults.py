@@ -59,7 +59,9 @@ class Campaign:
             missed = []
             self.planter.planted(fault).write(str(self.files.gds))
             with tempfile.TemporaryDirectory() as work:
-                judges = Judges(self.files.gds, self.files.network.name, Path(work))
+                judges = Judges(
+                    self.files.gds, self.files.network.name, Path(work), self.files.process
+                )
                 if fault in klayout:
                     missed += judges.magic_drc() + klayout[fault]
                 if not failed[fault]:
@@ -77,7 +79,8 @@ class Campaign:
         sheet.flatten(True)
         layout.write(str(self.scratch / "sheet.gds"))
         found: dict[Fault, list[str]] = {fault: [] for fault in faults}
-        for finding in Judges(self.scratch / "sheet.gds", SHEET, self.scratch).klayout_drc():
+        judges = Judges(self.scratch / "sheet.gds", SHEET, self.scratch, self.files.process)
+        for finding in judges.klayout_drc():
             if not (x := re.search(r" at \(([-\d.]+),", finding)):
                 raise click.ClickException(finding)
             found[faults[int(1000 * float(x[1]) + GAP / 2) // pitch]].append(f"KLayout: {finding}")

@@ -100,7 +100,7 @@ class Planter:
 
     def _add_crosspoint(self) -> tuple:
         gate = grown(self._any(self._crosspoints), 0, self.rules.poly_past_diff)
-        shift = self._any([-1, 1]) * (self.artwork.process.devices.gate_length + 90)
+        shift = self._any([-1, 1]) * (self.artwork.process.frame.pitch // 2)
         return self.layers.poly, tuple(gate + np.array([shift, 0, shift, 0])), True
 
     def _remove_crosspoint(self) -> tuple:

@@ -4,8 +4,9 @@ from itertools import product
 from pathlib import Path
 
 from modpla.layout.geometry import Size
-from modpla.layout.process import Devices, Pdk, Process, TileTemplate
+from modpla.layout.process import Devices, LatchLimits, Pdk, Process, TileTemplate
 from modpla.layout.process.corners import Corner, Corners
+from modpla.layout.process.gf180.array_cells import ARRAY
 from modpla.layout.process.gf180.frame import FRAME
 from modpla.layout.process.gf180.layers import LAYERS, METAL4
 from modpla.layout.process.gf180.library import LIBRARY
@@ -77,7 +78,15 @@ GF180 = Process(
     conductors=CONDUCTORS,
     cuts=CUTS,
     corners=CORNERS,
+    latch_limits=LatchLimits(
+        stored_noise=(1.7, 1.4),
+        clock_noise=(1.9, 1.3),
+        hold=-0.03,
+        hold_per_slew=0.15,
+        slowest_clock=3.0,
+    ),
     characterised=Path(__file__).with_name("characterised.json"),
     pdk=PDK,
     tiles=TILES,
+    array=ARRAY,
 )

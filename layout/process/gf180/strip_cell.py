@@ -18,12 +18,13 @@ PIN_Y = TRACKS[2]
 HALF = PITCH // 2  # from a gate to its contacts
 
 
-def strip(literals: int) -> Cell:
+def strip(literals: int, has_literal_pins: bool = True) -> Cell:
     sticks = Sticks(literals + OVERHEAD)
     inputs = [f"in{i}" for i in range(literals)]
     for gate, net in enumerate([*inputs, "evaluate"], 1):
-        sticks.gate_contact(gate_x(gate), PIN_Y)
-        sticks.via_pin(net, gate_x(gate), PIN_Y, is_alone=True)
+        if has_literal_pins or net == "evaluate":
+            sticks.gate_contact(gate_x(gate), PIN_Y)
+            sticks.via_pin(net, gate_x(gate), PIN_Y, is_alone=True)
     clock = gate_x(literals + 1)
     inverter = clock + 2 * PITCH + KEEPER_LENGTH - GATE_LENGTH
     _pull_down(sticks, inputs, clock, inverter)

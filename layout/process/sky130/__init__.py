@@ -4,7 +4,7 @@ from itertools import product
 from pathlib import Path
 
 from modpla.layout.geometry import Size
-from modpla.layout.process import Devices, Pdk, Process, TileTemplate
+from modpla.layout.process import Devices, LatchLimits, Pdk, Process, TileTemplate
 from modpla.layout.process.corners import Corner, Corners
 from modpla.layout.process.sky130.array_cells import ARRAY
 from modpla.layout.process.sky130.frame import FRAME
@@ -71,6 +71,13 @@ SKY130 = Process(
     conductors=CONDUCTORS,
     cuts=CUTS,
     corners=CORNERS,
+    latch_limits=LatchLimits(
+        stored_noise=(0.9, 0.6),
+        clock_noise=(1.1, 0.7),
+        hold=-0.03,
+        hold_per_slew=0.15,
+        slowest_clock=3.0,
+    ),
     characterised=Path(__file__).with_name("characterised.json"),
     pdk=PDK,
     tiles=TILES,

@@ -12,7 +12,7 @@ from modpla.layout.cells import Cell, Transistor
 from modpla.layout.cells.array import ArrayCell, ArrayLibrary, Driver, Place, Point
 from modpla.layout.geometry import Box, Layer, Shape, Size, centred, cut
 from modpla.layout.process.sky130 import adder_cells, strip_cell
-from modpla.layout.process.sky130.frame import HEIGHT, PAD, PITCH, TRACKS
+from modpla.layout.process.sky130.frame import FRAME, HEIGHT, PAD, PITCH, TRACKS
 from modpla.layout.process.sky130.layers import LI, MCON, MET1, MET2, MET3, VIA1, VIA2
 from modpla.layout.process.sky130.library import LIBRARY
 from modpla.layout.process.sky130.stack import THICK
@@ -186,8 +186,16 @@ def _adder(is_flipped: bool, is_first: bool, is_lowest: bool) -> ArrayCell:
     return ArrayCell(cell, (place,), (sum_out, carry_in), FEED_X)
 
 
+def line_diode(row: int, line: int) -> list[Shape]:
+    """Diodes are wider than gates, so they lie on the two sides of the row in turn."""
+    wires = _Wires()
+    wires.via1(0, 0)
+    y = TRACKS[-(line % 2)]
+    return [(layer, box.moved(0, y)) for layer, box in (*FRAME.diode, *wires.shapes)]
+
+
 def _variant(base: Cell, name: str, shapes: tuple[Shape, ...]) -> Cell:
     return replace(base, name=name, shapes=shapes, access=(), symmetric=(), well_diodes=())
 
 
-ARRAY = ArrayLibrary(MCON, LIBRARY.longest_strip - 1, strip, driver, adder)
+ARRAY = ArrayLibrary(MCON, LIBRARY.longest_strip - 1, strip, driver, adder, line_diode)
