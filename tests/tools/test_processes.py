@@ -74,3 +74,11 @@ def test_signoff_looks_for_the_pdk_of_the_folder(modpla, built, tmp_path, monkey
 @pytest.mark.needs("magic", "klayout", "netgen-lvs", "ngspice", "pdk:gf180mcuD")
 def test_the_foundry_decks_and_models_agree(built):
     assert not failures(sign_off(built, vectors=0))
+
+
+@pytest.mark.parametrize("design", [("--style", "array"), ("--variant", "programmable")], ids=str)
+def test_the_other_forms_pass_every_check(modpla, design, tmp_path):
+    save_network(NETWORK, tmp_path / "net.json")
+    options = ("-o", tmp_path / "out", "--process", "gf180mcuD", *design)
+    result = modpla("build", tmp_path / "net.json", *options)
+    assert result.exit_code == 0, result.output
