@@ -14,8 +14,6 @@ from modpla.layout.macro import Pin
 from modpla.layout.process import Process
 from modpla.layout.process.stack import RoutingLayer, Tracks
 
-SEGMENTS_FED = 4  # the most that a rail runs from its strap
-
 
 def tight_margins(frame: Frame) -> Box:
     """Just enough for the wells' ends and the outer rails."""
@@ -138,7 +136,7 @@ class Floor:
     def straps(self) -> dict[int, str]:
         """The tap columns that a supply runs over, VGND and VPWR in turn."""
         segments = len(self.taps) - 1
-        spans = -(-segments // SEGMENTS_FED)
+        spans = -(-segments // self.process.stack.segments_fed)
         return {self.taps[segments * i // spans]: (GROUND, POWER)[i % 2] for i in range(spans + 1)}
 
     @property

@@ -15,7 +15,6 @@ from modpla.layout.macro import Pin
 from modpla.layout.process.stack import Via
 
 PIN_APPROACH = 2000  # between a stripe and the pins above it
-FEED_SPACING = 20_000  # between the via stacks from a stripe to its strap
 LEAST_VIAS = 2
 
 
@@ -89,7 +88,7 @@ def _feeds(floor: Floor, strap: Box, stripe: Box) -> Iterator[Shape]:
     tracks = [y for y in floor.tracks(between).tolist() if min(floor.rails) < y <= highest - half]
     down, up = via_row(lower, strap), via_row(upper, stripe)
     landing = min(strap.left, stripe.left), max(strap.right, stripe.right)
-    feeds = max(1, round(len(tracks) * between.pitch / FEED_SPACING))
+    feeds = max(1, round(len(tracks) * between.pitch / stack.feed_spacing))
     for feed in range(feeds):
         first = (2 * feed + 1) * len(tracks) // (2 * feeds)
         count = ceil(LEAST_VIAS / min(len(down), len(up)))

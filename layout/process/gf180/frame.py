@@ -50,7 +50,8 @@ FRAME = Frame(
     tracks=TRACKS,
     track_pitch=560,  # Metal3 shares a channel's tracks
     pad=PAD,
-    well=Band(NWELL, NWELL_BOTTOM, HEIGHT + rules.NWELL_PAST_TAP, overhang=10),
+    # It overhangs so far that a whole strap fits over the outer taps.
+    well=Band(NWELL, NWELL_BOTTOM, HEIGHT + rules.NWELL_PAST_TAP, overhang=50),
     well_past_cell=rules.NWELL_PAST_DIFF - END_MARGIN,
     implants=(
         Band(NPLUS, 0, IMPLANTS_MEET, IMPLANT_OVERHANG),
