@@ -55,14 +55,12 @@ class Boosting:
         self._final: Samples | None = None
 
     def candidates(self, limit: Limit, wants_small: bool) -> Iterator[Candidate]:
-        is_single = not wants_small or self._is_images
-        # What is shrunk afterwards may first grow past the limit.
-        room = limit if is_single else limit._replace(area=OVERGROWTH * limit.area)
         boosters = [self._booster() for _ in self._validation.splits]
-        stages, best = self._descend(boosters, PRICES, None, room, None)
+        stages, best = self._descend(boosters, PRICES, None, limit, None)
         if self._problem.offer.jitter and self._loss(best):
-            best = self._jittered(best, room)
-        if is_single:
+            best = self._jittered(best, limit)
+        # Data that fill the whole area gain from the many sweeps that only the finish can afford.
+        if not wants_small or self._is_images or _mean_area(best.boosters) > FULL * limit.area:
             yield self._candidate(best, len(best.boosters) if self._loss(best) else 1)
             return
         stages = [stage for stage in stages if stage is not best]
