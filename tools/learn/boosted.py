@@ -21,7 +21,7 @@ PRICES = (0.1, 0.04, 0.015, 0.005, 0.0015, 0.0005)  # from few and short terms t
 LEAST_JITTER_PRICE = 0.005  # for tables, whose copies hold less that is new than those of images
 JUDGES = 2000  # jitter is slow, so it is tried on folds enough to hold out this many samples
 SHRINK = 0.55  # of the area, at each step
-OVERGROWTH = 3  # times the limit
+FULL = 0.9  # of the area allowed
 MEMBERS = 5  # of a sum of boosters
 PARTNERS = 2  # further boosters in each fold, to see what a sum gains
 ROOM_FOR_MORE = 0.6  # the share of the limit up to which a booster may be joined by others
@@ -69,7 +69,7 @@ class Boosting:
             best = self._with_partners(best, limit)
         for stage in (*stages, best, *self._shrunk(best, limit, [*stages, best])):
             candidate = self._candidate(stage, MEMBERS if len(stage.teams[0]) > 1 else 1)
-            if candidate.area <= limit.area:
+            if candidate.area <= limit.area or len(stage.teams[0]) == 1:
                 yield candidate
 
     def _candidate(self, stage: Stage, most_members: int) -> Candidate:
@@ -98,7 +98,7 @@ class Boosting:
             for booster, fitted in zip(boosters, samples, strict=True):
                 self._fit(booster, fitted, price, limit, 4, step)
             scores = self._validation.scores([booster.model() for booster in boosters], rest)
-            is_full = boosters[0].silicon.area() > 0.9 * limit.area
+            is_full = boosters[0].silicon.area() > FULL * limit.area
             stages.append(
                 Stage(
                     [[deepcopy(each)] for each in boosters],
@@ -148,9 +148,7 @@ class Boosting:
             yield (single := self._scored(stage, [team[:1] for team in teams]))
             if len(teams[0]) > 1:
                 yield stage
-            if area <= limit.area and not validation.is_close(
-                validation.losses(stage.scores), to_match, CLEAR
-            ):
+            if not validation.is_close(validation.losses(stage.scores), to_match, CLEAR):
                 if len(teams[0]) == 1 and self._loss(single) > self._loss(before):
                     return
                 stage = single
@@ -183,9 +181,7 @@ class Boosting:
         own = limit._replace(area=min(limit.area, stage.area))
         if sweeps is None:
             # At the limit, terms compete for their places, which takes many sweeps to settle.
-            is_long = (self._is_images and stage.jitter) or members[0].load(
-                limit if members[1:] else own
-            ) > 0.8
+            is_long = (self._is_images and stage.jitter) or members[0].load(limit) > 0.8
             sweeps = 36 if is_long else 12 if own != limit else 8 if stage.jitter else 4
         if not self._final or len(self._final.rows) != len(chosen):
             self._final = Samples(self._problem, chosen, stage.jitter)
