@@ -144,6 +144,15 @@ def test_a_project_signs_off(modpla, project):
     assert (result.exit_code, result.stdout.count("pass")) == (0, 6), result.stdout
 
 
+def test_a_network_that_does_not_fit_is_told_by_how_much(modpla, example, tmp_path):
+    result = modpla(
+        "tinytapeout", example("mnist_large").path, "--tiles", "1x1", "-o", tmp_path / "t"
+    )
+    assert re.search(
+        r"cells alone need [\d,]+ µm², which is [23]\d\d% of the tile's", result.stderr
+    )
+
+
 def test_a_damaged_info_file_is_named(modpla, project, tmp_path):
     (shutil.copytree(project[0], tmp_path / "copy") / "info.yaml").write_text("project: [")
     result = modpla("signoff", tmp_path / "copy")

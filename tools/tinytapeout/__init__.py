@@ -17,9 +17,10 @@ from modpla.chip.progress import Progress, silent
 from modpla.chip.theory.mask_file import load_as_network
 from modpla.chip.tile.pinout import Pinout
 from modpla.layout.array import lay_out_array_tile
-from modpla.layout.compact import lay_out_tile
+from modpla.layout.compact import lay_out, lay_out_tile
 from modpla.layout.floorplan.capacity import check_capacity
 from modpla.layout.macro import Macro
+from modpla.layout.mapping import map_circuit
 from modpla.layout.process import Process
 from modpla.layout.process.catalogue import find_process
 from modpla.layout.timing.analysis import Timing, analyse
@@ -146,7 +147,22 @@ def _smallest_tile(
             return tiles, lay_out_tile(circuit, tiles, progress, process)
         except InputError:
             continue
-    raise InputError(f"{name} does not fit a {tiles} tile")
+    shortage = "" if blocks else f": {_shortage(circuit, tiles, progress, process)}"
+    raise InputError(f"{name} does not fit a {tiles} tile{shortage}")
+
+
+def _shortage(circuit: Circuit, tiles: str, progress: Progress, process: Process) -> str:
+    """By how much, from a layout of any shape, unless the cells alone are far too many."""
+    room = math.prod(process.tiles.sizes[tiles]) / 1e6
+    columns = sum(instance.cell.columns for instance in map_circuit(circuit, process).instances)
+    what, area = "its cells alone need", columns * process.frame.column_area / 1e6
+    if area < 1.5 * room:
+        macro = lay_out(circuit, progress=progress, process=process)
+        what, area = "laid out in any shape it needs", macro.width * macro.height / 1e6
+    return (
+        f"{what} {area:,.0f} µm², which is {area / room:.0%} of the tile's {room:,.0f}; "
+        f"take a larger tile, or train with --tiles {tiles}"
+    )
 
 
 def _wait(timing: Timing) -> int:
