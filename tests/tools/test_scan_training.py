@@ -90,6 +90,7 @@ def test_the_classifier_learns_signals_within_its_options():
         ((60,), {"image_shape": (1, 60)}, "a signal takes --scan"),
         ((60,), {"scan": True, "image_shape": (1, 50)}, "whose product is 60"),
         ((2, 30), {"scan": True, "image_shape": (1, 30, 2)}, "channels on the last axis"),
+        ((6, 10), {"scan": True, "image_shape": (1, 10, 6)}, "channels on the last axis"),
         ((30, 2), {"scan": True, "image_shape": (1, 30, 2), "max_area": 200}, "no scanning net"),
     ],
 )

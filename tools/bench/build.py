@@ -15,7 +15,7 @@ from modpla.chip.random_networks import random_network
 from modpla.tools.bench import yardstick
 from modpla.tools.bench.measure import measure_build, warm_up
 from modpla.tools.bench.table import print_header, print_row
-from modpla.tools.examples import example_names, example_path
+from modpla.tools.examples import parallel_example_names, example_path
 
 # Shapes that no example has. Random terms have no locality, which makes them hard to wire.
 GENERATED: dict[str, dict[str, Any]] = {
@@ -44,7 +44,7 @@ def generated_networks(seed: int) -> list[Network]:
 @click.option("--effort", default="1", show_default=True)
 def main(paths: tuple[str, ...], seed: int | None, effort: str) -> None:
     networks = [*map(load_network, paths), *(generated_networks(seed) if seed is not None else ())]
-    networks = networks or [load_network(example_path(name)) for name in example_names()]
+    networks = networks or [load_network(example_path(name)) for name in parallel_example_names()]
     warm_up()
     print_header(
         "Network", "Macro µm²", "Yardstick µm²", "Ratio", "Delay ns",

@@ -17,12 +17,12 @@ from modpla.sim.proof import prove
 from modpla.tools.bench.build import generated_networks
 from modpla.tools.bench.scaling import with_shifted_copies
 from modpla.tools.bench.table import print_header, print_row
-from modpla.tools.examples import example_names, example_path
+from modpla.tools.examples import parallel_example_names, example_path
 
 
 @click.command(help=__doc__)
 def main() -> None:
-    examples = {name: load_network(example_path(name)) for name in example_names()}
+    examples = {name: load_network(example_path(name)) for name in parallel_example_names()}
     networks = [*examples.values(), with_shifted_copies(examples["mnist"]), *generated_networks(1)]
     # Loads the compiled code.
     prove(examples["dense"], flatten(map_circuit(synthesise(examples["dense"]), DEFAULT_PROCESS)))

@@ -77,7 +77,8 @@ class Dataset:
             pixels = np.column_stack([numbers_in(cells) for _, cells in self.features.items()])
         if not -1e30 < float(pixels.min(initial=0)) <= float(pixels.max(initial=0)) < 1e30:
             raise InputError("images must hold only finite numbers, between -1e30 and 1e30")
-        return replace(self, features=pd.DataFrame(pixels), image_shape=tuple(shape))
+        features = as_frame(pixels.reshape(len(pixels), *shape))
+        return replace(self, features=features, image_shape=tuple(shape))
 
     def images(self) -> np.ndarray:
         return np.ascontiguousarray(self.features.to_numpy()).reshape(-1, *self.image_shape)
