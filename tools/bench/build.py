@@ -15,7 +15,7 @@ from modpla.chip.random_networks import random_network
 from modpla.tools.bench import yardstick
 from modpla.tools.bench.measure import measure_build, warm_up
 from modpla.tools.bench.table import print_header, print_row
-from modpla.tools.examples import parallel_example_names, example_path
+from modpla.tools.examples import example_path, parallel_example_names
 
 # Shapes that no example has. Random terms have no locality, which makes them hard to wire.
 GENERATED: dict[str, dict[str, Any]] = {

@@ -17,7 +17,7 @@ from modpla.sim.proof import prove
 from modpla.tools.bench.build import generated_networks
 from modpla.tools.bench.scaling import with_shifted_copies
 from modpla.tools.bench.table import print_header, print_row
-from modpla.tools.examples import parallel_example_names, example_path
+from modpla.tools.examples import example_path, parallel_example_names
 
 
 @click.command(help=__doc__)

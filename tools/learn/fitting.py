@@ -94,12 +94,16 @@ class Fitting(ABC):
             if len(network.terms) == 1 and area > budget:
                 break
             factor = min(2, budget * (0.975 - 0.02 * max(0, attempt - 1)) / area)
-            self.limit = self.limit._replace(area=estimate * factor)
-            sweeps = 5 if 0.9 < factor < 1.05 else 12
-            network = self._network([each.adapt(self.limit, sweeps) for each in self.learners])
+            network = self.resized(factor)
         raise InputError(
             f"no network fits in {budget:,g} µm²; the smallest tried takes {area:,.0f}"
         )
+
+    def resized(self, factor: float) -> Network:
+        """What was learnt, adapted to this many times its estimated area."""
+        self.limit = self.limit._replace(area=factor * max(each.area for each in self.learners))
+        sweeps = 5 if 0.9 < factor < 1.05 else 12
+        return self._network([each.adapt(self.limit, sweeps) for each in self.learners])
 
     def _most_terms(self, columns: int) -> float:
         samples, options = self._samples, self._options

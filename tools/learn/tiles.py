@@ -11,29 +11,58 @@ from modpla.tools.learn.fitting import Fitting
 
 USABLE = 0.92  # of a tile: its margins, its pins and its fixed shape take the rest
 RETREAT, MOST_RETREATS = 0.95, 6
+# A scanning chip's wires fill one direction of a tile before the other, so only a try can tell.
+SCANNING_USABLE, SCANNING_STEP, MOST_STEPS = 0.87, 0.025, 10
 
 
-def tile_budget(tiles: str, process: Process) -> float:
+def tile_budget(tiles: str, process: Process, scans: bool = False) -> float:
     """The µm² that a tile's circuit may take when it is laid out freely."""
     if not (size := process.tiles.sizes.get(tiles)):
         sizes = ", ".join(process.tiles.sizes)
         raise InputError(f"the tiles must be one of {sizes}, but are {tiles!r}")
-    return USABLE * size[0] * size[1] / 1e6
+    return (SCANNING_USABLE if scans else USABLE) * size[0] * size[1] / 1e6
 
 
 def within_tile(fitting: Fitting, tiles: str, network: Network) -> tuple[Network, float]:
     """A network that has been laid out in the tile, and the area that its circuit needs."""
     process = fitting.process
+    if network.scan:
+        network = _filling(fitting, tiles, network)
+        return network, _free_area(process, network)
     budget = tile_budget(tiles, process)
     for _ in range(MOST_RETREATS):
         network, area = fitting.within(budget, network, partial(_free_area, process))
-        circuit = tile_specification(network).circuit
-        try:
-            lay_out_tile(circuit, tiles, process=process)
+        if _fits(network, tiles, process):
             return network, area
-        except InputError:
-            budget = RETREAT * area
+        budget = RETREAT * area
     raise InputError(f"no network that was tried fits a {tiles} tile")
+
+
+def _filling(fitting: Fitting, tiles: str, network: Network) -> Network:
+    """Grows the network while it fits, or prunes it in ever larger steps until it does."""
+    best, misses = None, 0
+    for _ in range(MOST_STEPS):
+        if _fits(network, tiles, fitting.process):
+            best = network
+            if misses or fitting.estimated_area < (1 - SCANNING_STEP) * fitting.limit.area:
+                break
+            network = fitting.resized(1 + SCANNING_STEP)
+        elif best:
+            break
+        else:
+            misses += 1
+            network = fitting.resized(1 - SCANNING_STEP * max(1, misses - 1))
+    if not best:
+        raise InputError(f"no network that was tried fits a {tiles} tile")
+    return best
+
+
+def _fits(network: Network, tiles: str, process: Process) -> bool:
+    try:
+        lay_out_tile(tile_specification(network).circuit, tiles, process=process)
+    except InputError:
+        return False
+    return True
 
 
 def _free_area(process: Process, network: Network) -> float:

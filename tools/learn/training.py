@@ -46,7 +46,9 @@ def train(
         from modpla.tools.learn.tiles import tile_budget, within_tile  # loads the whole back end
 
         options = replace(
-            options, max_area=tile_budget(tiles, find_process(options.process)), tiles=None
+            options,
+            max_area=tile_budget(tiles, find_process(options.process), options.scan),
+            tiles=None,
         )
     source = "data" if isinstance(data, Dataset) else data
     progress("Reading the data")

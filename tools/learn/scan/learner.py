@@ -22,7 +22,7 @@ from modpla.tools.learn.validation import folds_of
 
 LARGE = 3000  # from this many samples, one fold validates well enough
 TRIAL_ROUNDS, FINAL_ROUNDS = 16, 120
-SLOW_AREA = 12_000  # µm² of terms, beyond which rounds take so long that there are fewer
+SLOW_AREA = 12_000  # µm² of terms, beyond which trials are smaller and rounds are fewer
 BATCH = 15_000  # frames, if they are images and there are many
 UNIT = 0.25  # the most that a firing with a weight of 1 adds to a logit
 JUDGES = 4000  # held-out frames, filled up with mildly jittered copies
@@ -83,7 +83,7 @@ class ScanLearner:
 
     def adapt(self, limit: Limit, sweeps: int) -> Residues:
         """Adapt what was learnt to another limit."""
-        return self._finish(limit, 0.7, 2 * sweeps)
+        return self._finish(limit, 0.7 if sweeps > 5 else 0.85, 2 * sweeps)
 
     def network(self, learnt: Residues, name: str, outputs: Sequence[str]) -> Network:
         """What was learnt as a scanning network, whose inputs are the lines in use."""
@@ -132,7 +132,13 @@ class ScanLearner:
         fitted, held = self._pools(fold, setting.levels, setting.jitter)
         best = max((trial.accuracy for trial in self._trials.values()), default=0)
         step = f"Trying {setting}" + f", after {best:.2%} on validation" * bool(best)
-        self._fit(booster, fitted, self._room(setting, limit), 0, TRIAL_ROUNDS, 0.4, step)
+        # Large networks take long, so all trials shrink by what the first one must.
+        likely, room = (
+            self._room(self._choices.first(limit.area), limit),
+            self._room(setting, limit),
+        )
+        room = room._replace(area=room.area * min(1, SLOW_AREA / likely.area))
+        self._fit(booster, fitted, room, 0, TRIAL_ROUNDS, 0.4, step)
         chances = softmax(booster.logits(held.rows, np.arange(len(held.rows))), axis=0)
         doubt = np.mean((1 - chances[held.classes, np.arange(len(held.rows))]) ** 2)
         is_right = (chances.argmax(axis=0) == held.classes)[: held.sample_count]

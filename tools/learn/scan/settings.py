@@ -11,7 +11,7 @@ from modpla.tools.learn.scan.area import fixed_area
 from modpla.tools.learn.scan.pool import Planes
 from modpla.tools.learn.scan.window import Window
 
-IMAGE_WINDOWS = ((1, 1), (2, 2), (3, 3), (4, 5), (6, 7), (8, 10), (10, 12), (12, 15), (16, 20))
+IMAGE_WINDOWS = ((1, 1), (2, 2), (3, 3), (4, 5), (5, 7), (7, 8), (8, 10), (10, 12), (13, 16))
 SIGNAL_WINDOWS = (1, 2, 4, 8, 16, 32, 64, 128)
 LEVELS = (1, 2, 3, 5, 8, 12, 20)
 JITTERS = (0.03, 0.2, 0.5, 0.9, 1.4, 2.2)
@@ -26,7 +26,7 @@ AREAS = (
     20_000,
 )  # µm² of terms; a limit adds all that it leaves
 MOST_TAPS = 1024
-MOST_FIXED_SHARE = 0.8  # of a limited area
+LIKELY_FIXED_SHARE, MOST_FIXED_SHARE = 0.55, 0.8  # of a limited area
 
 
 class Setting(NamedTuple):
@@ -84,6 +84,8 @@ class Choices:
             area = np.inf
         jitter = 0.9 if self._sample_count >= MANY else 1.4
         setting = Setting(window, min(levels, self._top), jitter, area)
+        if fixed_area(self.window(setting), self._class_count) > LIKELY_FIXED_SHARE * most_area:
+            setting = self._moved(setting, "window", -1, most_area) or setting
         while not self._fits(setting, most_area):
             smaller = [self._moved(setting, field, -1, most_area) for field in ("window", "levels")]
             if not any(smaller):
