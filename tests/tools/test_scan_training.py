@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from modpla import InputError, ModuloPerceptronClassifier, TrainOptions, as_dataset, train
+from modpla.tools.learn import tiles
 from modpla.tools.learn.bits import columns_of, pack_rows
 from modpla.tools.learn.scan.loss import Batch
 from modpla.tools.learn.scan.search import grow
@@ -98,3 +99,13 @@ def test_shapes_that_do_not_fit_are_refused(shape, options, message):
     signals, classes = bumps(20)
     with pytest.raises(InputError, match=message):
         train(as_dataset(signals.reshape(20, *shape), classes), TrainOptions(**options))
+
+
+def test_a_network_is_pruned_until_it_fits_its_tile(monkeypatch):
+    tried = []
+    monkeypatch.setattr(tiles, "_fits", lambda network, *_: tried.append(network) or len(tried) > 2)
+    signals, classes = bumps(20)
+    options = TrainOptions(scan=True, image_shape=(1, 30, 2), tiles="1x1", effort=0.1, holdout=0)
+    training = train(as_dataset(signals, classes), options)
+    assert (len(tried), training.network) == (3, tried[-1])
+    assert training.area == pytest.approx(training.estimated_area, rel=0.6)
