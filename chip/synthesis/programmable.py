@@ -71,14 +71,14 @@ def embed_arrays(
     """Makes both blocks and returns the sums. `broken` may replace the hidden line of a term."""
     sums = [FALSE] * size.output_bits
     build.region = Region.ADDERS
-    passes = [_stored(build, write, 0) for write in writes.passes]
+    passes = [buffered(build, _stored(build, write, 0)) for write in writes.passes]
     for term in range(size.terms):
         build.region = Region.PLANE
         # An input cell vetoes the term if it stores 1 and its literal is false.
         vetoes = [
             (_stored(build, writes.masks[column][index], 0), bit ^ (column == term))
-            for index, bit in enumerate(x)
             for column in range(term, size.columns, size.terms)
+            for index, bit in enumerate(x)
         ]
         hidden = broken(term, build.any_pair(vetoes) ^ 1)
 
@@ -90,7 +90,7 @@ def embed_arrays(
             product = build.all_of((_stored(build, row[term], 1 - phase), hidden))
             addends = [bit for bit in (product, sums[place], carry) if bit != FALSE]
             sums[place], carry = build.add(addends) if len(addends) > 1 else (product, FALSE)
-            carry = build.all_of((carry, passes[place]))
+            carry = build.all_of((carry, _in_phase(build, passes[place], 1 - phase)))
     return sums
 
 
