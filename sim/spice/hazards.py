@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from modpla.layout.cells import GROUND
 from modpla.layout.process.corners import Corner
 from modpla.layout.timing.clocking import captures
 from modpla.layout.timing.graph import INPUT_SLEW, Phase, TimingGraph
@@ -42,12 +43,14 @@ class StripResult(NamedTuple):
 def worst_strips(crosstalk: Crosstalk, count: int = 2) -> list[Stage]:
     """The strips with the noisiest literals, the most coupled nodes, and the most literals."""
     strips = crosstalk.graph.strips
-    scores = (
-        crosstalk.noise_currents(),
-        crosstalk.node_couplings(),
-        np.array([len(s.inputs) for s in strips]),
-    )
-    return [strips[index] for index in np.unique(np.argsort(scores)[:, -count:])]
+    sizes = np.array([len(_lines(crosstalk.graph, strip)) for strip in strips])
+    scores = np.array([crosstalk.noise_currents(), crosstalk.node_couplings(), sizes]) * (sizes > 0)
+    return [strips[index] for index in np.unique(np.argsort(scores)[:, -count:]) if sizes[index]]
+
+
+def _lines(graph: TimingGraph, strip: Stage) -> list[int]:
+    """The literals, without those that an array ties off."""
+    return [net for net in strip.literals if net != graph.extracted.ports[GROUND]]
 
 
 def stress_strip(
@@ -59,7 +62,7 @@ def stress_strip(
     stages = [strip, graph.driver[miss]]
     cycles = [(ONE_ON, 1), (ONE_ON + PHASE, 0), (ALL_ON, 1), (ALL_ON + PHASE, 0), (NONE_ON, 1)]
     drives = {evaluate: Drive(0, cycles)}
-    for number, net in enumerate(strip.literals):
+    for number, net in enumerate(_lines(graph, strip)):
         on, off = (ALL_ON if number else ONE_ON) - PHASE / 2, NONE_ON - PHASE / 2
         if driver := graph.driver.get(net):
             stages.append(driver)
@@ -69,7 +72,7 @@ def stress_strip(
     simulated = {net for stage in stages for net in (stage.output, *stage.inner)}
     drives = {net: drive for net, drive in drives.items() if net not in simulated}
 
-    for victims, edge in (([*strip.literals, miss], RISE), ([strip.output], FALL)):
+    for victims, edge in (([*_lines(graph, strip), miss], RISE), ([strip.output], FALL)):
         near = parasitics.pairs[:, ::-1][np.isin(parasitics.pairs, victims)].tolist()
         for net in set(near) - simulated - set(drives):
             if crosstalk.switches[net, edge]:
