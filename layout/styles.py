@@ -7,8 +7,10 @@ from modpla.chip.progress import Progress, silent
 from modpla.chip.synthesis import synthesise
 from modpla.chip.synthesis.programmable import programmable_circuit
 from modpla.layout.array import lay_out_array, macro_blocks
+from modpla.layout.array.stored import lay_out_stored
 from modpla.layout.compact import LayoutOptions, lay_out
 from modpla.layout.floorplan.capacity import check_capacity
+from modpla.layout.floorplan.fitting import Brief
 from modpla.layout.macro import Macro
 from modpla.layout.process import Process
 from modpla.layout.process.catalogue import DEFAULT_PROCESS
@@ -23,7 +25,12 @@ def lay_out_design(
 ) -> Macro:
     check_capacity(network)
     if size := design.programmable(network):
-        return lay_out(programmable_circuit(size, network.name), options, progress, process)
+        options = options or LayoutOptions()
+        circuit, outline = (
+            programmable_circuit(size, network.name),
+            options.outline(process.rules.grid),
+        )
+        return lay_out_stored(Brief(circuit, process, outline, options.effort, progress), size)
     if not (array := design.array(network)):
         return lay_out(synthesise(network), options, progress, process)
     if options not in (None, LayoutOptions()):

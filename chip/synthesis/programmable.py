@@ -6,9 +6,13 @@ All its logic is static, so `sums` follows `x` with the clock stopped.
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from modpla.chip.circuit import Circuit, Region
 from modpla.chip.hdl.image import ArraySize
 from modpla.chip.synthesis.builder import FALSE, Builder
+
+INPUTS_TOGETHER = 16  # whose cells share a clock's gate, and lie beside those of their complements
 
 
 class Write(NamedTuple):
@@ -76,9 +80,10 @@ def embed_arrays(
         build.region = Region.PLANE
         # An input cell vetoes the term if it stores 1 and its literal is false.
         vetoes = [
-            (_stored(build, writes.masks[column][index], 0), bit ^ (column == term))
+            (_stored(build, writes.masks[column][index], 0), x[index] ^ (column == term))
+            for run in np.array_split(range(size.inputs), -(-size.inputs // INPUTS_TOGETHER))
             for column in range(term, size.columns, size.terms)
-            for index, bit in enumerate(x)
+            for index in run.tolist()
         ]
         hidden = broken(term, build.any_pair(vetoes) ^ 1)
 

@@ -121,13 +121,13 @@ def plan_floor(needs: Needs, outline: Outline) -> Floor:
         floor = _floor(
             needs, max((outline.width - left - right) // frame.pitch, narrowest), outline
         )
-        return _framed(_lowered(floor, needs, outline), outline)
+        return framed(_lowered(floor, needs, outline), outline)
     least = max(narrowest, ceil(needs.along / needs.supply.column))
     if outline.height is not None:
         floor = _floor(needs, least, outline)
         while floor.height > outline.height and _fewest_rows(needs, floor.columns) > 1:
             floor = _floor(needs, ceil(floor.columns * 1.01), outline)
-        return _framed(_lowered(floor, needs, outline), outline)
+        return framed(_lowered(floor, needs, outline), outline)
     square = max(sqrt(needs.cell_columns * frame.height / frame.pitch), needs.ports / 3.5, least)
     widths = np.geomspace(max(least, 0.6 * square), 1.5 * square, 90).round().astype(int)
     floors = (_floor(needs, columns, outline) for columns in dict.fromkeys(widths.tolist()))
@@ -200,7 +200,7 @@ def _lowered(floor: Floor, needs: Needs, outline: Outline) -> Floor:
     return floor
 
 
-def _framed(floor: Floor, outline: Outline) -> Floor:
+def framed(floor: Floor, outline: Outline) -> Floor:
     """The floor in the top left of the outline."""
     spare_width = max((outline.width or 0) - floor.width, 0)
     spare_height = max((outline.height or 0) - floor.height, 0)

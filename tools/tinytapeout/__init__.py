@@ -17,8 +17,11 @@ from modpla.chip.progress import Progress, silent
 from modpla.chip.theory.mask_file import load_as_network
 from modpla.chip.tile.pinout import Pinout
 from modpla.layout.array import lay_out_array_tile
+from modpla.layout.array.stored import lay_out_stored
 from modpla.layout.compact import lay_out, lay_out_tile
 from modpla.layout.floorplan.capacity import check_capacity
+from modpla.layout.floorplan.fitting import Brief
+from modpla.layout.floorplan.tile import tile_outline
 from modpla.layout.macro import Macro
 from modpla.layout.mapping import map_circuit
 from modpla.layout.process import Process
@@ -139,9 +142,13 @@ def _smallest_tile(
     progress: Progress,
 ) -> tuple[str, Macro]:
     blocks, process = files.blocks, files.process
+    size = files.design.programmable(files.network)
     for tiles in [wanted] if wanted else process.tiles.sizes:
         progress(f"trying a {tiles} tile")
         try:
+            if size:
+                brief = Brief(circuit, process, tile_outline(process, tiles), 1, progress)
+                return tiles, lay_out_stored(brief, size)
             if blocks:
                 return tiles, lay_out_array_tile(blocks, circuit, tiles, progress)
             return tiles, lay_out_tile(circuit, tiles, progress, process)
