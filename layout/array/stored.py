@@ -34,6 +34,7 @@ from modpla.layout.route.repair import repair
 TERMS_PER_BAND = 32
 # The rows of a term, unless the outline decides. Its wires do not fit in one, and tangle in many.
 FOLDS = 2, 4
+FEEDS = 7  # even on a low floor: a chip of few terms is fast, and may write all its cells at once
 BAND_FILL = 0.9
 # Tried in turn: the tracks of the channels around a band's rows, and of those between terms.
 CHANNELS = ((2, 0), (3, 0), (4, 0), (4, 1), (6, 2), (8, 4), (12, 8), (20, 16))
@@ -109,7 +110,8 @@ class _Rows:
             in_bands += range(first, first + height)
 
         term_ends = {int(rows[term == t].max()) for t in range(self.size.terms)}
-        floor = replace(floor, rows=floor.rows + len(in_bands))
+        height = floor.rows + len(in_bands)
+        floor = replace(floor, rows=height, least_feeds=min(FEEDS, -(-height // 2)))
         for around, between in CHANNELS:
             channels = tuple(
                 around if {row, row + 1} & {*in_bands} else between * (row in term_ends)

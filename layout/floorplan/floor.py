@@ -41,6 +41,7 @@ class Floor:
     lowest_tracks: int = 0  # of a channel in the margin under the rows
     first_taps: tuple[int, ...] = (0,)  # columns that are given; the rest are spread evenly
     fixed_pins: tuple[Pin, ...] = ()  # any other port goes wherever suits its net
+    least_feeds: int = 1  # from each stripe to its strap
 
     @property
     def frame(self) -> Frame:

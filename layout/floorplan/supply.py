@@ -88,7 +88,7 @@ def _feeds(floor: Floor, strap: Box, stripe: Box) -> Iterator[Shape]:
     tracks = [y for y in floor.tracks(between).tolist() if min(floor.rails) < y <= highest - half]
     down, up = via_row(lower, strap), via_row(upper, stripe)
     landing = min(strap.left, stripe.left), max(strap.right, stripe.right)
-    feeds = max(1, round(len(tracks) * between.pitch / stack.feed_spacing))
+    feeds = max(floor.least_feeds, round(len(tracks) * between.pitch / stack.feed_spacing))
     for feed in range(feeds):
         first = (2 * feed + 1) * len(tracks) // (2 * feeds)
         count = ceil(LEAST_VIAS / min(len(down), len(up)))
