@@ -50,9 +50,9 @@ def lay_out_stored(brief: Brief, size: ArraySize) -> Macro:
     draft = _Rows(brief, size, brief.netlist()).draft()
     for _ in range(REBUFFERINGS + 1):
         draft = buffer(draft)
-        if not (routes := _route(_Rows(brief, size, draft.netlist))):
+        if not (routed := _route(_Rows(brief, size, draft.netlist))):
             return place_and_route(brief)
-        routes, weak_nets = repair(routes, brief.effort)
+        routes, weak_nets = repair(routed, brief.effort)
         if not weak_nets:
             break
         draft = derated(draft, weak_nets)
