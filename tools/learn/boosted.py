@@ -22,6 +22,7 @@ LEAST_JITTER_PRICE = 0.005  # for tables, whose copies hold less that is new tha
 JUDGES = 2000  # jitter is slow, so it is tried on folds enough to hold out this many samples
 SHRINK = 0.55  # of the area, at each step
 FULL = 0.9  # of the area allowed
+FEWEST_FOR_SUM = 250  # held-out samples
 MEMBERS = 5  # of a sum of boosters
 PARTNERS = 2  # further boosters in each fold, to see what a sum gains
 ROOM_FOR_MORE = 0.6  # the share of the limit up to which a booster may be joined by others
@@ -64,7 +65,8 @@ class Boosting:
             yield self._candidate(best, len(best.boosters) if self._loss(best) else 1)
             return
         stages = [stage for stage in stages if stage is not best]
-        if self._loss(best) and best.boosters[0].load(limit) <= ROOM_FOR_MORE:
+        can_show_gain = self._loss(best) and len(self._validation.held) >= FEWEST_FOR_SUM
+        if can_show_gain and best.boosters[0].load(limit) <= ROOM_FOR_MORE:
             stages.append(best)
             best = self._with_partners(best, limit)
         for stage in (*stages, best, *self._shrunk(best, limit, [*stages, best])):

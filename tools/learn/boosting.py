@@ -55,7 +55,8 @@ class Booster:
             self.toll = max(price, self.toll * by_terms)
             self.silicon.update_wire_share()
             batch = samples.batch(self.model(), self._random)
-            newcomers = max(20 + 2 * len(self._outputs), len(self.terms) // 4)
+            tries = min(20, 2 + len(samples.rows) // 25)  # few samples hide few terms
+            newcomers = max(tries + 2 * len(self._outputs), len(self.terms) // 4)
             self._sweep(batch, newcomers if remaining else 0, samples.draw_size)
             self._trim(batch, limit, 1.15 if remaining > 2 else 1.0)
 

@@ -24,6 +24,8 @@ class Samples:
         self._copies: deque[np.ndarray] = deque(maxlen=COPIES)
         self._batch_size = min(LARGEST_BATCH, len(chosen) * (3 if jitter else 1))
         self.draw_size = 512 * int(np.clip(self._batch_size // 2048, 2, 8))
+        if len(chosen) < 400:
+            self.draw_size //= 4
 
     def batch(self, model: Model, random: np.random.Generator) -> Batch:
         """Nearly all the samples that the model finds hard, and a few that stand for the rest."""
