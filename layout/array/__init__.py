@@ -1,11 +1,12 @@
 """The one-mask array: the paper's two regular blocks, under a placed and routed periphery."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from modpla.chip.circuit import Circuit, Region
 from modpla.chip.errors import InputError
@@ -25,6 +26,7 @@ from modpla.layout.floorplan.floor import channel_height, tight_margins
 from modpla.layout.floorplan.sizing import Outline
 from modpla.layout.floorplan.supply import row_shapes
 from modpla.layout.floorplan.tile import TILE_MARGINS, TILE_ROWS, tile_pins
+from modpla.layout.geometry import Layer, Shape
 from modpla.layout.macro import Macro, Pin, Wires
 from modpla.layout.process import Process
 
@@ -110,15 +112,11 @@ def _join(blocks: Blocks, top: Macro, circuit: Circuit) -> Macro:
     )
     sites = (*(site._replace(box=site.box.moved(0, rise)) for site in top.sites), *blocks.sites)
 
-    number: dict[str | None, int] = {net: k for k, net in enumerate(top.nets)}
-    rows = defaultdict(list)
-    for net, (layer, box) in (
-        *row_shapes(blocks.floor),
-        *power_mesh(blocks, stripes),
-        *spare_row(blocks),
-    ):
-        rows[layer].append((*box, number.get(net, -1)))
-    tables = defaultdict(list, {layer: [np.array(boxes)] for layer, boxes in rows.items()})
+    number = {net: k for k, net in enumerate(top.nets)}
+    tables = defaultdict(list)
+    once = [*spare_row(blocks), *((name, (layer, box)) for name, layer, box in stripes)]
+    for layer, table in (*_tabulated(once, number), *_rows_and_mesh(blocks, stripes, number)):
+        tables[layer].append(table)
     for layer, (boxes, nets) in top.wires.items():
         tables[layer].append(np.column_stack([np.add(boxes, (0, rise, 0, rise)), nets]))
     cuts = blocks.cuts(blocks.programmed)
@@ -130,3 +128,30 @@ def _join(blocks: Blocks, top: Macro, circuit: Circuit) -> Macro:
     wires = {layer: Wires(table[:, :4], table[:, 4]) for layer, table in joined.items()}
     pins = [*ports, *stripes]
     return Macro(circuit, netlist, top.width, rise + top.height, sites, (*pins,), top.nets, wires)
+
+
+def _rows_and_mesh(
+    blocks: Blocks, stripes: Sequence[Pin], number: Mapping[str, int]
+) -> Iterator[tuple[Layer, NDArray]]:
+    """They repeat every two rows, so only the first two and any odd last one are drawn."""
+    pairs, is_odd = divmod(blocks.floor.rows, 2)
+    period = 2 * blocks.floor.frame.height
+    for rows, repeats in (2, range(pairs)), (1, range(pairs, pairs + is_odd)):
+        floor = replace(blocks.floor, rows=rows)
+        shapes = [*row_shapes(floor), *power_mesh(floor, blocks.feeds, stripes)]
+        for layer, table in _tabulated(shapes, number):
+            # What lies on the lowest rail is drawn with the rows under it, if there are any.
+            is_on_rail = table[:, 1] + table[:, 3] == 2 * floor.margins.bottom
+            for repeat in repeats:
+                own = table[~is_on_rail] if repeat else table
+                yield layer, own + repeat * np.array([0, period, 0, period, 0])
+
+
+def _tabulated(
+    shapes: Iterable[tuple[str | None, Shape]], number: Mapping[str, int]
+) -> Iterator[tuple[Layer, NDArray]]:
+    """Rows of a box and its net, by layer."""
+    rows = defaultdict(list)
+    for net, (layer, box) in shapes:
+        rows[layer].append((*box, number.get(net or "", -1)))
+    return ((layer, np.array(boxes)) for layer, boxes in rows.items())

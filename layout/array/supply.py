@@ -4,9 +4,9 @@ A line of the same supply lies over each rail, and feeds it through a stack of v
 The periphery's stripes run on down over the whole array, and feed those lines.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
-from modpla.layout.array.blocks import Blocks
+from modpla.layout.floorplan.floor import Floor
 from modpla.layout.floorplan.supply import via_row
 from modpla.layout.geometry import Box, Shape, centred, cut
 from modpla.layout.macro import Pin
@@ -19,10 +19,12 @@ def lowest_margin(process: Process) -> int:
     return max(max(via.lower_pad.height, via.upper_pad.height) for via in stack.vias) // 2
 
 
-def power_mesh(blocks: Blocks, stripes: Iterable[Pin]) -> Iterator[tuple[str, Shape]]:
-    """Each shape with its supply."""
-    stack, floor = blocks.process.stack, blocks.floor
-    line, stripes, feeds = stack[stack.side_level], [*stripes], blocks.feeds
+def power_mesh(
+    floor: Floor, feeds: Sequence[int], stripes: Sequence[Pin]
+) -> Iterator[tuple[str, Shape]]:
+    """Each shape with its supply. `feeds` are the xs of the stacks."""
+    stack = floor.process.stack
+    line = stack[stack.side_level]
     left = min(floor.x(0), *(stripe.box.left for stripe in stripes))
     right = max(floor.x(floor.columns), *(stripe.box.right for stripe in stripes))
     feed = [
@@ -43,4 +45,3 @@ def power_mesh(blocks: Blocks, stripes: Iterable[Pin]) -> Iterator[tuple[str, Sh
             if stripe.name == supply:
                 shapes += [cut(upper.cut, x, y) for x in via_row(upper, stripe.box)]
         yield from ((supply, shape) for shape in shapes)
-    yield from ((name, (layer, box)) for name, layer, box in stripes)

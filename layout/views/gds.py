@@ -101,19 +101,27 @@ def _doped(cell: Cell, process: Process) -> list[Shape]:
 
 def _drawn(name: str, shapes: Iterable[Shape]) -> gdstk.Cell:
     cell = gdstk.Cell(name)
+    by_layer = defaultdict(list)
     for layer, box in shapes:
-        _draw(cell, layer, [box])
+        by_layer[layer].append(box)
+    for layer, boxes in by_layer.items():
+        _draw(cell, layer, boxes)
     return cell
 
 
 def _draw(cell: gdstk.Cell, layer: Layer, boxes: Sequence[Box] | np.ndarray) -> None:
-    number, datatype = layer.number, layer.datatype
-    cell.add(
-        *(
-            gdstk.rectangle((left, bottom), (right, top), number, datatype)
-            for left, bottom, right, top in (np.asarray(boxes) / NM_PER_UM).tolist()
-        )
-    )
+    """Rectangles of one size are one object, which gdstk repeats far faster than Python could."""
+    corners = np.reshape(boxes, (-1, 2, 2)).astype(np.int64)
+    sizes = (corners[:, 1] - corners[:, 0]) @ (1 << 32, 1)
+    order = np.argsort(sizes, kind="stable")
+    for alike in np.split(corners[order], np.flatnonzero(np.diff(sizes[order])) + 1):
+        if len(alike):
+            low, high = (alike[0] / NM_PER_UM).tolist()
+            rectangle = gdstk.rectangle(low, high, layer.number, layer.datatype)
+            if len(alike) > 1:
+                offsets = (alike[1:, 0] - alike[0, 0]) / NM_PER_UM
+                rectangle.repetition = gdstk.Repetition(offsets=offsets.tolist())
+            cell.add(rectangle)
 
 
 def _write(
