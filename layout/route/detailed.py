@@ -15,11 +15,18 @@ from modpla.layout.route import grid, terminals, tree
 from modpla.layout.route.antenna import NONE
 from modpla.layout.route.coarse import RoutePlan
 from modpla.layout.route.reroute import ANTENNA_TURN, WALLED_IN, Nets, reroute_nets
-from modpla.layout.route.search import BARRED, LEVEL, MICRONS, SETTINGS, Graph
+from modpla.layout.route.search import BARRED, CORRIDOR, LEVEL, MICRONS, SETTINGS, Graph
 from modpla.layout.route.wires import Drawing, Route
 
 RIP_UP_DEPTHS = (4, 12, 30)  # edges, on each side of a conflict
-FEW_CONFLICTS = 40
+# How far the searches overrate the way that is left, which trades quality for time.
+FIRST_GREED, GREED = 1.1, 1.25
+BEND_COST = 4.0
+# The factor on a node's cost for each other net on it.
+FIRST_CROWDING, CROWDING_RISE, MOST_CROWDING = 3.0, 1.08, 5.0
+SEARCH_MARGIN, MARGIN_RISE = 6.0, 0.025  # microns that a search may stray, and more each turn
+# The turns in which the conflicts must halve. Turns are cheaper when they are few.
+FEW_CONFLICTS, TURNS_FOR_FEW, LEAST_TURNS, TURN_BUDGET = 40, 400, 25, 5000
 ANTENNA_MARGIN = 1.12  # for pads, for wire ends and for the cells' own metal
 TELLING_PRICE = 1e-3  # for an ohm: the least that changes a route
 PIN_GUARD = 0.3  # the first congestion cost over a pin, so that early nets leave a way down to it
@@ -174,7 +181,7 @@ def _graph(plan: RoutePlan) -> Graph:
         table.groups,
         np.zeros(1, SETTINGS),
         np.empty(4 * len(nodes), np.int64),
-        np.full(plan.bins, BARRED, np.float32),
+        np.full(plan.bins, np.array((BARRED, 0), CORRIDOR)),
     )
 
 
@@ -214,17 +221,18 @@ def _negotiate(graph: Graph, nets: Nets, first_turn: int, patience: float) -> bo
     order = np.argsort(-lengths, kind="stable")
     goal, deadline = np.inf, 0.0
     for turn in count(first_turn):
-        settings["greed"] = 1.25 - 0.15 * 0.7**turn
-        settings["crowding"] = 3 if turn == 0 else 1.08 ** min(turn, 21)
-        settings["margin"] = 6 + turn / 40
+        settings["greed"] = GREED - (GREED - FIRST_GREED) * 0.7**turn
+        settings["crowding"] = min(CROWDING_RISE**turn, MOST_CROWDING) if turn else FIRST_CROWDING
+        settings["margin"] = SEARCH_MARGIN + MARGIN_RISE * turn
+        settings["bend"] = BEND_COST
         depth = int(random.choice(RIP_UP_DEPTHS))
         conflicts = reroute_nets(graph, workspace, nets, order, depth, turn)
         order = random.permutation(order)
         if turn <= ANTENNA_TURN and conflicts != WALLED_IN:
             continue
-        # The conflicts must keep halving. Turns are cheaper when they are few.
         if 0 < conflicts < goal:
-            turns = 400 if conflicts < FEW_CONFLICTS else 25 + 5000 / conflicts**0.75
+            turns = LEAST_TURNS + TURN_BUDGET / conflicts**0.75
+            turns = TURNS_FOR_FEW if conflicts < FEW_CONFLICTS else turns
             goal, deadline = conflicts / 2, turn + turns * patience**0.5
         if conflicts in (0, WALLED_IN) or turn > deadline:
             break

@@ -7,6 +7,7 @@ from numba.typed import List
 
 from modpla.layout.compiled import helper, inlined, kernel, tight, widen
 from modpla.layout.route.antenna import NONE, find_antenna
+from modpla.layout.route.bins import BIN
 from modpla.layout.route.grid import CLAIMED, DETACHED, REACHED, TERMINAL
 from modpla.layout.route.search import (
     BARRED,
@@ -188,14 +189,19 @@ def _add_path(graph: Graph, tree: Tree, node: int) -> int:
 
 @tight
 def _mark(graph: Graph, corridor: np.ndarray, beside: float, within: float) -> None:
-    height, width = graph.detours.shape
-    for place in corridor:
-        y, x = divmod(place, width)
-        for row in range(max(y - 1, 0), min(y + 2, height)):
-            for column in range(max(x - 1, 0), min(x + 2, width)):
-                graph.detours[row, column] = beside
-    for place in corridor:
-        graph.detours[place // width, place % width] = within
+    """A corridor runs from its target back to the net."""
+    (height, width), settings = graph.corridor.shape, graph.settings[0]
+    for is_within in range(2):
+        bends = 0
+        for index, place in enumerate(corridor):
+            y, x = divmod(place, width)
+            direct = abs(y - corridor[0] // width) + abs(x - corridor[0] % width)
+            bends += index > 1 and place + corridor[index - 2] != 2 * corridor[index - 1]
+            ahead = settings.greed * (index - direct) * BIN / 1000 + settings.bend * bends
+            for row in range(max(y - 1 + is_within, 0), min(y + 2 - is_within, height)):
+                for column in range(max(x - 1 + is_within, 0), min(x + 2 - is_within, width)):
+                    graph.corridor[row, column].straying = within if is_within else beside
+                    graph.corridor[row, column].ahead = ahead
 
 
 @helper

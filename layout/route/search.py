@@ -32,7 +32,9 @@ GUIDED = FAR + 1  # in place of a radius: keep to the corridor
 BARRED = 2.0**30  # a bin outside the corridor
 
 # `search` counts searches, so that no search has to clear the nodes.
-SETTINGS = np.dtype([("search", "i4"), ("crowding", "f4"), ("greed", "f4"), ("margin", "f4")])
+SETTINGS = np.dtype(
+    [("search", "i4"), ("crowding", "f4"), ("greed", "f4"), ("margin", "f4"), ("bend", "f4")]
+)
 # `stride` is the number of nodes in one track. The via is the one that leads up. While the level is
 # etched, each of its nodes needs `antenna` µm² of gate, or a share of that if diffusion drains it.
 # Each terminal with diffusion also counts as `drain_gates` µm² of gate.
@@ -40,6 +42,9 @@ LEVEL = np.dtype(
     [("stride", "i4"), ("via_is_wide", "i4")]
     + [(name, "f4") for name in ("via_cost", "antenna", "drained_share", "drain_gates")]
 )
+# For a search that has a corridor: the price of a step in each bin, and what the corridor's detours
+# and bends from there on will cost.
+CORRIDOR = np.dtype([("straying", "f4"), ("ahead", "f4")])
 
 
 class Graph(NamedTuple):
@@ -53,7 +58,7 @@ class Graph(NamedTuple):
     groups: np.ndarray
     settings: np.ndarray
     heap: np.ndarray
-    detours: np.ndarray  # the price of a step in each bin, for a search that has a corridor
+    corridor: np.ndarray  # by y and x
 
 
 class Target(NamedTuple):
@@ -96,8 +101,8 @@ def _congestion_cost(nodes: np.ndarray, node: int, crowding: float) -> float:
 
 
 @inlined
-def _detour(graph: Graph, node: np.record) -> float:
-    return graph.detours[(node.y >> BIN_SHIFT) + 1, (node.x >> BIN_SHIFT) + 1]
+def _bin(graph: Graph, node: np.record) -> np.record:
+    return graph.corridor[(node.y >> BIN_SHIFT) + 1, (node.x >> BIN_SHIFT) + 1]
 
 
 @inlined
@@ -162,10 +167,11 @@ def search(
     for source in sources:
         start = nodes[source]
         remaining = distance(start, target)
-        if remaining <= radius and not (is_guided and _detour(graph, start) == BARRED):
+        if remaining <= radius and not (is_guided and _bin(graph, start).straying == BARRED):
             start.cost = 0 if start.flags & REACHED else _congestion_cost(nodes, source, crowding)
             start.search, start.origin = opened, -1
-            size = _push(heap, size, start.cost + greed * remaining, source)
+            ahead = _bin(graph, start).ahead * is_guided
+            size = _push(heap, size, start.cost + greed * remaining + ahead, source)
 
     while 0 < size < len(heap) - len(steps):
         node = _pop(heap, size)
@@ -227,7 +233,7 @@ def search(
                     continue
             cost = here.cost + step_costs[index] + _congestion_cost(nodes, step, crowding)
             if is_guided:
-                cost += _detour(graph, there)
+                cost += _bin(graph, there).straying
             if cost >= BARRED or (there.search == opened and there.cost <= cost):
                 continue
             remaining = distance(there, target)
@@ -235,5 +241,6 @@ def search(
                 there.search, there.cost, there.origin = opened, cost, node
                 if there.level != TERMINAL:
                     cost += greed * remaining + CLIMB_COST * abs(widen(there.level) - target.level)
+                    cost += _bin(graph, there).ahead if is_guided else 0
                 size = _push(heap, size, cost, step)
     return -1
