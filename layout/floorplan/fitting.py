@@ -28,17 +28,18 @@ FIRST_ANNEAL = Schedule(hot=0.03, moves_per_cell=1000)
 LATER_ANNEAL = Schedule(hot=0.02, moves_per_cell=400)
 
 # How full the coarse routes may be for the router to finish in good time, by area in µm².
-AREAS, ROUTABLE = (4e3, 12e3, 33e3, 130e3, 500e3), (1.03, 0.97, 0.92, 0.89, 0.82)
+AREAS, ROUTABLE = (4e3, 12e3, 33e3, 130e3, 500e3), (1.05, 1.0, 0.93, 0.89, 0.80)
 FULLER_BY_EFFORT = 0.015  # for each doubling
 LOOSENING = 1.04  # of the tracks, after a floor has failed to route
 MORE_ROOM = 1.02  # for the cells, likewise
 # The most by which the coarse routes may miss that, in one direction and on average.
 MOST_EXCESS, MEAN_EXCESS = 1.03, 1.015
-ROOMY = 0.93  # a floor this far under it is worth another try
+ROOMY = 0.96  # a floor this far under it is worth another try
+CAUTION = 1.02  # more tracks on the first floor, where a second would take long
 WORTH_A_TRY = 1.015  # the least gain in area
-DAMPING = 0.7  # a small placement adapts to its new floor, which makes up for part of an excess
+DAMPING = 0.8  # a small placement adapts to its new floor, which makes up for part of an excess
 FLOOR_ATTEMPTS = 30
-CELLS_TRIED, MOST_TRIES = 6000, 3  # small circuits can afford to try more floors
+CELLS_TRIED, MOST_TRIES = 8000, 3  # small circuits can afford to try more floors
 # A floor with too few tracks along a side that is given counts as a miss for each of these.
 MISSES, MOST_MISSES = (1, 1.15, 1.2, 1.3), 4
 
@@ -104,8 +105,8 @@ class Target(NamedTuple):
         microns = placement.floor.routed_area / 1e6
         fullness = float(np.interp(np.log(microns), np.log(AREAS), ROUTABLE))
         fullness *= 1 + FULLER_BY_EFFORT * np.log2(brief.effort)
-        needs = _needs(placement, brief.outline, fullness)
         tries = CELLS_TRIED * brief.effort // len(placement.spots)
+        needs = _needs(placement, brief.outline, fullness / (1 if tries else CAUTION))
         return Target(needs, fullness, min(tries, MOST_TRIES * brief.effort**0.5))
 
     def excess(self, fit: Fit) -> np.ndarray:

@@ -42,6 +42,7 @@ class Floor:
     first_taps: tuple[int, ...] = (0,)  # columns that are given; the rest are spread evenly
     fixed_pins: tuple[Pin, ...] = ()  # any other port goes wherever suits its net
     least_feeds: int = 1  # from each stripe to its strap
+    is_crowded: bool = False  # with strips, whose current calls for more straps
 
     @property
     def frame(self) -> Frame:
@@ -137,7 +138,7 @@ class Floor:
     def straps(self) -> dict[int, str]:
         """The tap columns that a supply runs over, VGND and VPWR in turn."""
         segments = len(self.taps) - 1
-        spans = -(-segments // self.process.stack.segments_fed)
+        spans = -(-segments // max(self.process.stack.segments_fed - self.is_crowded, 1))
         return {self.taps[segments * i // spans]: (GROUND, POWER)[i % 2] for i in range(spans + 1)}
 
     @property

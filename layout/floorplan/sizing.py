@@ -24,6 +24,7 @@ LOOSENING = 0.07  # the most spare rows, as a share
 TRACK_PER_DIODE = 400_000  # for each column that is kept free for antenna diodes
 EDGE_USE = 0.85
 NARROWEST_CHANNEL = 3  # tracks
+CROWDED_STRIPS = 0.06  # for each column
 NARROWEST = 12  # columns
 
 
@@ -74,6 +75,7 @@ class Needs:
     ports: float  # that must find a place on the edge
     across: float = 0  # horizontal tracks
     along: float = 0  # vertical ones
+    strips: int = 0
     room: float = 1  # how many times the cells' columns the rows must have
 
     @staticmethod
@@ -81,7 +83,9 @@ class Needs:
         ports = len({*netlist.inputs, *netlist.outputs} - {pin.name for pin in outline.fixed_pins})
         columns = [instance.cell.columns for instance in netlist.instances]
         gates = sum(i.cell.columns for i in netlist.instances if not i.cell.leaves_tracks)
-        return Needs(netlist.process, sum(columns), gates, max(columns), ports)
+        strip_cells = {*netlist.process.library.strips.values()}
+        strips = sum(instance.cell in strip_cells for instance in netlist.instances)
+        return Needs(netlist.process, sum(columns), gates, max(columns), ports, strips=strips)
 
     @property
     def supply(self) -> TrackSupply:
@@ -147,7 +151,8 @@ def _fewest_rows(needs: Needs, columns: int) -> int:
 def _floor(needs: Needs, columns: int, outline: Outline) -> Floor:
     frame, margins = needs.process.frame, _margins(needs, outline)
     given = outline.lowest_tracks, outline.first_taps, outline.fixed_pins
-    one_row = Floor(needs.process, columns, 1, margins, (), *given)
+    is_crowded = needs.strips > CROWDED_STRIPS * needs.cell_columns
+    one_row = Floor(needs.process, columns, 1, margins, (), *given, is_crowded=is_crowded)
     # A given height may leave a margin under the rows, and no ports there.
     on_the_ends = (columns - 2 * len(one_row.straps)) * (1 + (outline.height is None))
     on_the_sides = needs.ports / EDGE_USE - on_the_ends

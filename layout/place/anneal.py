@@ -1,4 +1,4 @@
-"""One sweep of annealing moves.
+"""One sweep of annealing moves: cells are moved or mirrored, and pins trade nets.
 
 Cells lie in order in segments: the runs of a row between taps. A cell that enters a segment
 shoves its neighbours aside, and their wires count too. A segment may be overfull, at a price.

@@ -13,12 +13,12 @@ from modpla.layout.place.estimate import net_weights
 from modpla.layout.place.tables import tabulate
 
 # A temperature is a length of wire, in microns.
-HOTTEST = 8.0  # any more would carry buffers far from their sites
+HOTTEST = 8.0
 FROZEN = 0.25
 TEMPERATURES = 40
 SWEEPS = 3  # at each temperature
 REPRICING = 3  # temperatures from one pricing of congestion to the next
-MANY_CELLS = 5000  # past this, each gets fewer moves, as each move takes longer
+MANY_CELLS = 2000  # past this, each gets fewer moves, as each move takes longer
 SPREAD = 0.8  # the share of the empty columns that is kept evenly spread
 OVERFLOW_PRICE = 3.0  # of a column, at the last temperature
 STIFFNESS = 0.025  # for each micron of temperature

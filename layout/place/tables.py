@@ -59,7 +59,7 @@ def _tours(placement: Placement, weights: np.ndarray) -> tuple[np.ndarray, np.nd
     kept = kept[np.argsort(cluster[kept], kind="stable")]
     stops = np.zeros(len(kept), tours.STOP)
     stops["net"], stops["pin"] = cluster[kept], trees.stops.pin[kept]
-    stops["x"], stops["y"] = trees.points[kept].T
+    stops["x"], stops["y"] = stops["home_x"], stops["home_y"] = trees.points[kept].T
 
     sizes = np.bincount(stops["net"], minlength=cluster.max() + 1)
     nets = np.zeros(len(sizes), tours.NET)

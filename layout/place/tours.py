@@ -10,7 +10,7 @@ from modpla.layout.compiled import inlined, tight
 
 # One pin's place in its net. `edge` is its distance to the nearest side that can hold a port.
 STOP = np.dtype(
-    [(name, "f4") for name in ("x", "y", "edge")]
+    [(name, "f4") for name in ("x", "y", "edge", "home_x", "home_y")]
     + [(name, "i4") for name in ("next", "previous", "net", "pin")],
     align=True,
 )
@@ -19,6 +19,8 @@ NET = np.dtype([("start", "i4"), ("end", "i4"), ("weight", "f4"), ("port", "f4")
 UNDO = np.dtype(
     [("stop", "i4"), ("previous", "i4")] + [(name, "f4") for name in ("x", "y", "edge", "net_edge")]
 )
+# Buffering has reckoned with each stop at its home. One that strays far pays for each micron more.
+LEASH, STRAYING_COST = 25.0, 4.0
 
 
 def tour_weights(pins: np.ndarray) -> np.ndarray:
@@ -29,6 +31,11 @@ def tour_weights(pins: np.ndarray) -> np.ndarray:
 @inlined
 def _distance(stops: np.ndarray, a: int, b: int) -> float:
     return abs(stops[a].x - stops[b].x) + abs(stops[a].y - stops[b].y)
+
+
+@inlined
+def _straying(stop: np.record) -> float:
+    return max(abs(stop.x - stop.home_x) + abs(stop.y - stop.home_y) - LEASH, 0.0)
 
 
 @inlined
@@ -62,10 +69,12 @@ def move_stop(
     before, after = moved.previous, moved.next
     saved = _distance(stops, before, stop) + _distance(stops, stop, after)
     saved -= _distance(stops, before, after)
+    strayed = -_straying(moved)
     moved.x, moved.y, moved.edge = x, y, edge
+    strayed = STRAYING_COST * (strayed + _straying(moved))
     net.edge = edge
     if before == stop:
-        return net.port * (edge - undo.net_edge)
+        return net.port * (edge - undo.net_edge) + strayed
     _unlink(stops, stop)
     least, best = np.float32(1e30), before
     for other in range(net.start, net.end):
@@ -77,7 +86,7 @@ def move_stop(
             least = min(least, detour)
             net.edge = min(net.edge, stops[other].edge)
     _link(stops, stop, best)
-    return net.weight * (least - saved) + net.port * (net.edge - undo.net_edge)
+    return net.weight * (least - saved) + net.port * (net.edge - undo.net_edge) + strayed
 
 
 @tight

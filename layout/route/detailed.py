@@ -29,7 +29,7 @@ SEARCH_MARGIN, MARGIN_RISE = 6.0, 0.025  # microns that a search may stray, and 
 FEW_CONFLICTS, TURNS_FOR_FEW, LEAST_TURNS, TURN_BUDGET = 40, 400, 25, 5000
 ANTENNA_MARGIN = 1.12  # for pads, for wire ends and for the cells' own metal
 TELLING_PRICE = 1e-3  # for an ohm: the least that changes a route
-PIN_GUARD = 0.3  # the first congestion cost over a pin, so that early nets leave a way down to it
+PIN_GUARD = 0.6  # the first congestion cost over a pin, so that early nets leave a way down to it
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from modpla.layout.verify.transistors import Extracted, flatten
 
 ROUNDS = 3
 DEARER = 10  # how much more a faulty net then pays for an ohm
-RESISTIVE = 300.0  # ohms, under which another route would not help
+RESISTIVE = 1000.0  # ohms, under which another route would not help
 MARGIN = 1.1  # on the parasitics, for what the routes couple to inside the cells
 
 
