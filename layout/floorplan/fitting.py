@@ -148,7 +148,7 @@ def fitting_floors(placement: Placement, target: Target, brief: Brief) -> list[F
     """Resizes the floor until the cells and the coarse routes just fit. Smallest first."""
     fits: list[Fit] = []
     is_given = np.array([brief.outline.height is not None, brief.outline.width is not None])
-    misses = 0
+    misses, schedule = 0, LATER_ANNEAL if placement.sites else FIRST_ANNEAL
     for attempt in range(FLOOR_ATTEMPTS):
         floor = brief.floor(target.needs)
         if misses >= MOST_MISSES or (fits and fits[0].plan.floor.area < WORTH_A_TRY * floor.area):
@@ -159,12 +159,12 @@ def fitting_floors(placement: Placement, target: Target, brief: Brief) -> list[F
         if not needs.fit_rows(floor):
             target = target._replace(needs=needs)
             continue
-        schedule = LATER_ANNEAL if placement.sites else FIRST_ANNEAL
-        placed = place_in_detail(buffered, schedule, brief.effort)
-        if placed.sites is None:
+        placement = place_in_detail(buffered, schedule, brief.effort)
+        schedule = LATER_ANNEAL
+        if placement.sites is None:
             target = target._replace(needs=needs.grown(1.01 + attempt / 200))
             continue
-        placement, plan = placed, route_globally(placed.netlist, placed.sites, floor)
+        plan = route_globally(placement.netlist, placement.sites, floor)
         fit = Fit(placement, plan, needs.as_offered(floor))
         excess, target = target.excess(fit), target.adapted(fit, DAMPING if target.tries > 1 else 1)
         if excess.max() < MOST_EXCESS and excess.mean() < MEAN_EXCESS:

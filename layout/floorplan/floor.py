@@ -77,7 +77,7 @@ class Floor:
     def __str__(self) -> str:
         return f"{self.width / 1000:,.1f} by {self.height / 1000:,.1f} µm"
 
-    def x(self, column: int) -> int:
+    def x(self, column: Any) -> Any:
         return self.margins.left + column * self.frame.pitch
 
     @cached_property

@@ -10,6 +10,7 @@ from modpla.layout.floorplan.floor import Floor
 from modpla.layout.macro import Site
 from modpla.layout.netlist import Netlist
 from modpla.layout.place.pins import Pins
+from modpla.layout.place.rows import deal
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ class Placement:
         )
 
     def on(self, floor: Floor) -> "Placement":
-        """Stretched to another floor."""
-        spots = self.spots * floor.core_microns / self.floor.core_microns
+        """Spread over the rows of another floor."""
+        widths = np.array([instance.cell.columns for instance in self.netlist.instances])
+        rows, columns = deal(self.spots, widths, floor)
+        spots = np.column_stack(floor.in_core(floor.x(columns), floor.row_centres[rows]))
         return replace(self, floor=floor, spots=spots, sites=None)

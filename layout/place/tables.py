@@ -8,6 +8,7 @@ from modpla.layout.cells import Cell
 from modpla.layout.floorplan.floor import Floor
 from modpla.layout.place import Placement, anneal, tours
 from modpla.layout.place.estimate import estimate_wires
+from modpla.layout.place.rows import deal
 from modpla.layout.place.trees import NO_PIN, Trees
 
 LONGEST_TOUR = 24  # stops; a move takes time in proportion, so a larger net is toured in clusters
@@ -92,7 +93,7 @@ def _clusters(trees: Trees) -> np.ndarray:
 def _fill_segments(
     cells: np.ndarray, floor: Floor, spots: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Deals the cells out evenly, in the order of their spots: first to rows, then to segments."""
+    """The segments, the cells in each, and the segment of each column within a row."""
     bounds = floor.segments
     segments = np.zeros(floor.rows * len(bounds), anneal.SEGMENT)
     segments["start"], segments["end"] = np.tile(bounds, (floor.rows, 1)).T
@@ -100,19 +101,12 @@ def _fill_segments(
     members = np.zeros((len(segments), floor.frame.tap_columns), np.int32)
     segment_of_column = np.searchsorted(floor.taps[1:-1], np.arange(floor.columns))
 
-    def shares(order: np.ndarray) -> np.ndarray:
-        widths = cells["width"][order]
-        return (np.cumsum(widths) - widths / 2) / max(widths.sum(), 1)
-
-    upwards = np.argsort(spots[:, 1], kind="stable")
-    rows = (shares(upwards) * floor.rows).astype(int)
-    for row, unordered in enumerate(np.split(upwards, np.searchsorted(rows, range(1, floor.rows)))):
-        order = unordered[np.argsort(spots[unordered, 0], kind="stable")]
-        centres = (shares(order) * floor.columns).astype(int)
-        cells["column"][order] = centres - cells["width"][order] // 2
-        cells["segment"][order] = row * len(bounds) + segment_of_column[centres]
-        for cell, segment in zip(order.tolist(), cells["segment"][order].tolist(), strict=True):
-            members[segment, segments["count"][segment]] = cell
-            segments["count"][segment] += 1
+    rows, centres = deal(spots, cells["width"], floor)
+    cells["column"] = centres.astype(int) - cells["width"] // 2
+    cells["segment"] = rows * len(bounds) + segment_of_column[centres.astype(int)]
+    order = np.lexsort((centres, cells["segment"]))
+    segment = cells["segment"][order]
+    members[segment, np.arange(len(order)) - segment.searchsorted(segment)] = order
+    segments["count"] = np.bincount(segment, minlength=len(segments))
     segments["fill"] = np.bincount(cells["segment"], cells["width"], len(segments))
     return segments, members, segment_of_column
