@@ -26,7 +26,9 @@ class Booster:
         self.bias = np.zeros(classes, np.int64)
         self.silicon = problem.silicon()
         self.price = 0.0  # the loss that one column of silicon must save
-        self.toll = 0.0  # and what a term must save beyond that, where their number is limited
+        self.entry_price = (
+            0.0  # and what a term must save beyond that, where their number is limited
+        )
         self._least_price = 0.0
         allowed = np.column_stack([offer.testable, offer.testable & offer.complements])
         self._barred = np.where(allowed.ravel(), 0, np.inf)
@@ -52,7 +54,7 @@ class Booster:
             tick()
             by_terms, by_area = np.clip(np.square(self._loads(limit)), 0.6, 1.3)
             self.price = max(price, self.price * by_area)
-            self.toll = max(price, self.toll * by_terms)
+            self.entry_price = max(price, self.entry_price * by_terms)
             self.silicon.update_wire_share()
             batch = samples.batch(self.model(), self._random)
             tries = min(20, 2 + len(samples.rows) // 25)  # few samples hide few terms
@@ -104,7 +106,7 @@ class Booster:
             self.price * self.silicon.term_cost()
             + self._weight_prices[weights - self._weights[0]].sum()
         )
-        if not len(term) or profit <= discount * (fixed + self.toll - refund):
+        if not len(term) or profit <= discount * (fixed + self.entry_price - refund):
             batch.add(holders, -weights)
             return
         if fired is not holders:
@@ -144,7 +146,9 @@ class Booster:
             term, weights = pair
             holders = batch.firing(term)
             columns = len(term) + cost.TERM + cost.adders(weights).sum()
-            return batch.gains(weights, holders)[holders].sum() / (self.price * columns + self.toll)
+            return batch.gains(weights, holders)[holders].sum() / (
+                self.price * columns + self.entry_price
+            )
 
         while self.terms and self.load(limit) > allowed:
             # Terms stand in for each other, so they are ranked again after every few.
@@ -157,4 +161,4 @@ class Booster:
             if np.argmax(self._loads(limit)):
                 self.price *= 1.05
             else:
-                self.toll = 1.2 * max(self.toll, 10 * self.price)
+                self.entry_price = 1.2 * max(self.entry_price, 10 * self.price)
