@@ -78,6 +78,8 @@ def place_and_route(brief: Brief) -> Macro:
             if routes := route_in_detail(fit.plan, fit.ohm_prices, brief.effort):
                 break
         else:
+            if target.is_missed(fit):
+                break
             placement, target = fit.placement, target.loosened(fit)
             continue
         brief.progress("repairing")

@@ -34,6 +34,7 @@ LOOSENING = 1.04  # of the tracks, after a floor has failed to route
 MORE_ROOM = 1.02  # for the cells, likewise
 # The most by which the coarse routes may miss that, in one direction and on average.
 MOST_EXCESS, MEAN_EXCESS = 1.03, 1.015
+LAST_CHANCE = 1.12  # the same, for a floor that is routed because the outline allows no other
 ROOMY = 0.96  # a floor this far under it is worth another try
 CAUTION = 1.02  # more tracks on the first floor, where a second would take long
 WORTH_A_TRY = 1.015  # the least gain in area
@@ -113,6 +114,10 @@ class Target(NamedTuple):
         """Across and along."""
         return np.array(fit.plan.fullness) / self.fullness
 
+    def is_missed(self, fit: Fit) -> bool:
+        excess = self.excess(fit)
+        return bool(excess.max() > MOST_EXCESS or excess.mean() > MEAN_EXCESS)
+
     def adapted(self, fit: Fit, damping: float = 1) -> "Target":
         """With the tracks that would bring those coarse routes to this fullness."""
         across, along = (fit.needs.across, fit.needs.along) * self.excess(fit) ** damping
@@ -147,6 +152,7 @@ def first_placement(brief: Brief) -> Placement:
 def fitting_floors(placement: Placement, target: Target, brief: Brief) -> list[Fit]:
     """Resizes the floor until the cells and the coarse routes just fit. Smallest first."""
     fits: list[Fit] = []
+    nearest, least_excess = [], LAST_CHANCE
     is_given = np.array([brief.outline.height is not None, brief.outline.width is not None])
     misses, schedule = 0, LATER_ANNEAL if placement.sites else FIRST_ANNEAL
     for attempt in range(FLOOR_ATTEMPTS):
@@ -167,15 +173,17 @@ def fitting_floors(placement: Placement, target: Target, brief: Brief) -> list[F
         plan = route_globally(placement.netlist, placement.sites, floor)
         fit = Fit(placement, plan, needs.as_offered(floor))
         excess, target = target.excess(fit), target.adapted(fit, DAMPING if target.tries > 1 else 1)
-        if excess.max() < MOST_EXCESS and excess.mean() < MEAN_EXCESS:
+        if not target.is_missed(fit):
             fits.insert(0, fit)
         else:
+            if excess.max() < least_excess:
+                nearest, least_excess = [fit], excess.max()
             misses += int(np.digitize((excess * is_given).max(), MISSES))
         if fits and attempt + 1 >= target.tries + (excess.max() < ROOMY):
             break
-    if not fits:
+    if not fits and not nearest:
         raise brief.unroutable()
-    return fits
+    return fits or nearest
 
 
 def _needs(placement: Placement, outline: Outline, fullness: float) -> Needs:
