@@ -41,7 +41,7 @@ WORTH_A_TRY = 1.015  # the least gain in area
 DAMPING = 0.8  # a small placement adapts to its new floor, which makes up for part of an excess
 FLOOR_ATTEMPTS = 30
 CELLS_TRIED, MOST_TRIES = 8000, 3  # small circuits can afford to try more floors
-# A floor with too few tracks along a side that is given counts as a miss for each of these.
+# A floor that the outline keeps too small counts as a miss for each of these that it exceeds.
 MISSES, MOST_MISSES = (1, 1.15, 1.2, 1.3), 4
 
 # Past this ratio of the draft's area to that of its cells, shorter strips are spent to save wire.
@@ -153,7 +153,6 @@ def fitting_floors(placement: Placement, target: Target, brief: Brief) -> list[F
     """Resizes the floor until the cells and the coarse routes just fit. Smallest first."""
     fits: list[Fit] = []
     nearest, least_excess = [], LAST_CHANCE
-    is_given = np.array([brief.outline.height is not None, brief.outline.width is not None])
     misses, schedule = 0, LATER_ANNEAL if placement.sites else FIRST_ANNEAL
     for attempt in range(FLOOR_ATTEMPTS):
         floor = brief.floor(target.needs)
@@ -178,12 +177,18 @@ def fitting_floors(placement: Placement, target: Target, brief: Brief) -> list[F
         else:
             if excess.max() < least_excess:
                 nearest, least_excess = [fit], excess.max()
-            misses += int(np.digitize((excess * is_given).max(), MISSES))
+            misses += int(np.digitize((excess * _is_cramped(target.needs, brief)).max(), MISSES))
         if fits and attempt + 1 >= target.tries + (excess.max() < ROOMY):
             break
     if not fits and not nearest:
         raise brief.unroutable()
     return fits or nearest
+
+
+def _is_cramped(needs: Needs, brief: Brief) -> np.ndarray:
+    """Across and along, whether the outline keeps the floor from having the tracks."""
+    offered = needs.tracks(brief.floor(needs))
+    return np.less(offered, (needs.across, needs.along))
 
 
 def _needs(placement: Placement, outline: Outline, fullness: float) -> Needs:

@@ -14,7 +14,7 @@ from modpla.layout import compact
 from modpla.layout.compact import LayoutOptions, lay_out, place_and_route
 from modpla.layout.floorplan.fitting import Brief
 from modpla.layout.floorplan.sizing import Outline
-from modpla.layout.floorplan.tile import TILE_MARGINS, tile_pins
+from modpla.layout.floorplan.tile import TILE_MARGINS, TILE_ROWS, tile_pins
 from modpla.layout.mapping import map_circuit
 from modpla.layout.netlist import Instance
 from modpla.layout.process.catalogue import PROCESSES
@@ -69,7 +69,7 @@ def test_every_cell_is_clean_beside_others(faults, process):
     pins = [
         p._replace(name=name) for p, name in zip(tile_pins(process, size[1]), names, strict=False)
     ]
-    outline = Outline(*size, TILE_MARGINS, fixed_pins=tuple(pins))
+    outline = Outline(*size, TILE_MARGINS, TILE_ROWS, fixed_pins=tuple(pins))
     macro = place_and_route(Brief(circuit, process, outline, 1, silent, with_library))
     assert {instance.cell for instance in macro.netlist.instances} == set(library)
     assert faults(macro) == []
