@@ -18,8 +18,8 @@ from modpla.layout.route.grid import LONGEST_SIDE
 from modpla.layout.route.repair import repair
 
 MOST_EFFORT = 100
-ROUTING_ATTEMPTS = 8
-REBUFFERINGS = 2  # after which a weak net is left for the checks to report
+ROUTING_ATTEMPTS = 12
+REBUFFERINGS = 6  # after which a weak net is left for the checks to report
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,6 @@ from modpla.layout.geometry import Box, Shape, centred, cut
 from modpla.layout.macro import Pin
 from modpla.layout.process.stack import Via
 
-PIN_APPROACH = 2000  # between a stripe and the pins above it
 LEAST_VIAS = 2
 
 
@@ -46,7 +45,7 @@ def power_grid(floor: Floor) -> PowerGrid:
     """The stripes stop short of any fixed pins along the top."""
     stack, grid = floor.process.stack, PowerGrid([], [])
     above = [pin.box.bottom for pin in floor.fixed_pins if pin.box.bottom > floor.margins.bottom]
-    top = min(above) - PIN_APPROACH if above else floor.height
+    top = min(above) - floor.process.tiles.pin_approach if above else floor.height
     overhang = floor.frame.overhang
     for column, supply in floor.straps.items():
         x, half = floor.x(column) + floor.frame.pitch // 2, stack.stripe_width // 2

@@ -36,7 +36,6 @@ PIN_WIRE = 10.0  # microns of track that an inverter takes, to reach its pins an
 DIRECTNESS = 0.15  # of a line's tree
 LEAST_URGENCY = 0.01  # as a share of the mean, since any path can become the longest
 BUFFER_SHARE = 0.4
-DERATING = 1.6  # for a line that routing has left too weak
 
 
 def buffer(placement: Placement) -> Placement:
@@ -78,7 +77,8 @@ def derated(placement: Placement, nets: Iterable[str]) -> Placement:
     pins = placement.pins
     roots = Lines.of(placement.netlist, pins).root[pins.are_named(nets)]
     names = (pins.names[root] for root in roots)
-    raised = {name: DERATING * placement.derating.get(name, 1) for name in names}
+    step = placement.netlist.process.derating
+    raised = {name: step * placement.derating.get(name, 1) for name in names}
     return replace(placement, derating={**placement.derating, **raised})
 
 

@@ -78,6 +78,7 @@ class TileTemplate(NamedTuple):
     pin_size: Size
     first_pin_x: int
     pin_pitch: int
+    pin_approach: int  # from a power stripe up to the pins: room for a via to each of them
     shuttles: str  # a regular expression for their tags
     newest_shuttle: str
 
@@ -96,6 +97,7 @@ class Process:
     cuts: Mapping[Layer, Cut]
     corners: Corners
     latch_limits: LatchLimits
+    derating: float  # divides the load limit of a line that routing has left too weak
     characterised: Path  # the table that `python -m modpla.tools.characterise` writes
     pdk: Pdk
     tiles: TileTemplate

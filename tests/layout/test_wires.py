@@ -105,7 +105,7 @@ def test_a_net_that_repair_finds_weak_is_buffered(monkeypatch):
         return routes, set(found[:1] if len(found) == 1 else ())
 
     monkeypatch.setattr(compact, "repair", finds_one_weak)
-    monkeypatch.setattr("modpla.layout.place.buffering.DERATING", 20)
+    monkeypatch.setitem(vars(SKY130), "derating", 20)
     instances = lay_out(synthesise(NETWORK)).netlist.instances
     readers = [i for i in instances if found[0] in i.nets[: len(i.cell.inputs)]]
     assert {reader.region for reader in readers} == {Region.DRIVERS}

@@ -55,6 +55,7 @@ TILES = TileTemplate(
     pin_size=Size(300, 1000),
     first_pin_x=338_520,
     pin_pitch=7280,
+    pin_approach=4500,
     shuttles=r"ttgf\d\w+",
     newest_shuttle="ttgf26d",
 )
@@ -85,6 +86,7 @@ GF180 = Process(
         hold_per_slew=0.15,
         slowest_clock=3.0,
     ),
+    derating=5,  # even a short line's crosstalk can pass a threshold that is low for its supply
     characterised=Path(__file__).with_name("characterised.json"),
     pdk=PDK,
     tiles=TILES,

@@ -48,6 +48,7 @@ TILES = TileTemplate(
     pin_size=Size(300, 1000),
     first_pin_x=146_740,
     pin_pitch=2760,
+    pin_approach=2000,
     shuttles=r"tt(sky|cad)\d\w+|tt\d\d(p\d)?",
     newest_shuttle="ttsky26e",
 )
@@ -78,6 +79,7 @@ SKY130 = Process(
         hold_per_slew=0.15,
         slowest_clock=3.0,
     ),
+    derating=1.6,
     characterised=Path(__file__).with_name("characterised.json"),
     pdk=PDK,
     tiles=TILES,
