@@ -19,13 +19,14 @@ ROUNDS = 3
 DEARER = 10  # how much more a faulty net then pays for an ohm
 RESISTIVE = 1000.0  # ohms, under which another route would not help
 MARGIN = 1.1  # on the parasitics, for what the routes couple to inside the cells
+LATCH_MARGIN = 1.12  # on the crosstalk, as a stored net passes its own cell's clocks and feedback
 
 
 def repair(routes: Routes, patience: float) -> tuple[Routes, set[str]]:
     """Also returns the nets that no route mends, which need stronger drivers."""
     for done in range(ROUNDS + 1):
         graph = time_routes(routes)
-        faulty = {net for fault in limit_faults(graph) for net in fault.nets}
+        faulty = {net for fault in limit_faults(graph, LATCH_MARGIN) for net in fault.nets}
         names = graph.extracted.nets
         resistive = {names[net] for net in faulty if graph.parasitics.ohms[net] > RESISTIVE}
         if done == ROUNDS or not resistive:

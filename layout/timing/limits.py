@@ -33,9 +33,9 @@ def check_limits(graph: TimingGraph) -> list[str]:
     return [fault.message for fault in limit_faults(graph)]
 
 
-def limit_faults(graph: TimingGraph) -> list[Fault]:
+def limit_faults(graph: TimingGraph, latch_margin: float = 1) -> list[Fault]:
     crosstalk = Crosstalk(graph)
-    return [*_strip_faults(crosstalk), *_latch_faults(crosstalk), *_slow_edges(graph)]
+    return [*_strip_faults(crosstalk), *_latch_faults(crosstalk, latch_margin), *_slow_edges(graph)]
 
 
 def check_keepers(extracted: Extracted) -> list[str]:
@@ -162,12 +162,12 @@ def _is_kept(graph: TimingGraph, strip: Stage) -> bool:
     return inverter is not None and inverter.inputs == (strip.output,)
 
 
-def _latch_faults(crosstalk: Crosstalk) -> Iterator[Fault]:
+def _latch_faults(crosstalk: Crosstalk, margin: float) -> Iterator[Fault]:
     """A latch must hold while others are written, so every driven net counts against it."""
     graph = crosstalk.graph
     stored, clock, *_ = graph.extracted.process.latch_limits
     for edge in (FALL, RISE) if graph.latches else ():
-        peaks = crosstalk.glitches(np.isfinite(crosstalk.slews[:, edge]), edge)
+        peaks = margin * crosstalk.glitches(np.isfinite(crosstalk.slews[:, edge]), edge)
         for latch, _ in graph.latches:
             for what, nets, limit in (
                 ("stored bit", [latch.output, latch.feedback], stored[edge]),
