@@ -15,6 +15,7 @@ LARGE = 15_000  # from this many samples, one fold validates well enough
 WORK = 750_000  # folds times samples times classes, beyond which fewer folds are fitted
 # In standard errors: what validation cannot tell apart, and what it tells beyond doubt.
 CLOSE, CLEAR = 1.0, 2.0
+MUCH_LARGER = 3
 TRIFLE = 0.005  # of R²; a regression's errors can show a gap that nobody would pay silicon for
 
 
@@ -77,7 +78,7 @@ class Validation:
 
     def is_close(self, losses: np.ndarray, best: np.ndarray, errors: float) -> bool:
         """Whether these losses are within so many standard errors of the best, or as good as."""
-        trifle = errors * TRIFLE * STEPS**2 if self._problem.is_regression else 0
+        trifle = TRIFLE * STEPS**2 if self._problem.is_regression else 0
         return lead(best, losses) < errors or np.mean(losses - best) < trifle
 
     def choose(
@@ -96,8 +97,13 @@ class Validation:
         ranked = sorted(range(len(judged)), key=lambda i: (losses[i].sum(), judged[i][0].area))
         if plain := [i for i in ranked if not judged[i][0].is_periodic]:
             ranked = [i for i in ranked if i in plain or lead(losses[i], losses[plain[0]]) > CLEAR]
-        close = [i for i in ranked if self.is_close(losses[i], losses[ranked[0]], CLOSE)]
-        return judged[min(close, key=lambda i: judged[i][0].area) if wants_small else ranked[0]]
+        if not wants_small:
+            return judged[ranked[0]]
+        # The best of many is partly lucky, so to cost several times the area it must be clearly so.
+        best, areas = ranked[0], [candidate.area for candidate, _ in judged]
+        errors = [CLEAR if MUCH_LARGER * area <= areas[best] else CLOSE for area in areas]
+        close = [i for i in ranked if self.is_close(losses[i], losses[best], errors[i])]
+        return judged[min(close, key=areas.__getitem__)]
 
     def _bias(self, scores: np.ndarray) -> np.ndarray | None:
         """What to add to each class's score to reach the operating point with the fewest errors."""
