@@ -179,3 +179,13 @@ def test_a_network_is_cut_down_until_its_tile_fits(monkeypatch):
     assert "It fits a 1x1 tile" in training.summary
     with pytest.raises(InputError, match="the tiles must be one of 1x1, "):
         train(as_dataset(x, amount > 0), replace(QUICK, tiles="9x9"))
+
+
+def test_large_data_are_scored_on_the_way_and_then_learnt_whole():
+    x, amount = slanted(0, 5000)
+    options = TrainOptions(effort=0.1, max_terms=6, baselines=False)
+    training = train(as_dataset(x, amount > 0), options)
+    assert (training.trained_on, training.held_out) == (5000, 500)
+    unseen, truth = slanted(1, 5000)
+    low, high = training.score.interval
+    assert low < np.mean(predict(training.network, unseen) == (truth > 0)) < high

@@ -19,7 +19,7 @@ from modpla.tools.learn.settings import TrainOptions
 # Terms for each output when no size is asked for. Tables seldom repay more.
 TABLE_TERMS, IMAGE_TERMS, FUNCTION_TERMS, REGRESSION_TERMS = 140, 250, 600, 1500
 MOST_LAYOUTS = 12
-FULL = 0.92  # of the area allowed: enough not to try for more
+FULL = 0.95  # of the area allowed: enough not to try for more
 
 
 def macro_area(network: Network, process: Process = DEFAULT_PROCESS) -> float:

@@ -9,6 +9,7 @@ import numpy as np
 from modpla.chip.errors import InputError
 from modpla.chip.fields import inside
 from modpla.chip.names import identifier_from
+from modpla.chip.network import Network
 from modpla.chip.progress import Progress, silent
 from modpla.layout.process.catalogue import find_process
 from modpla.tools.data.columns import sort_columns
@@ -63,9 +64,8 @@ def train(
         parts = [] if test is not None or held is not None else _parts_to_score(samples, options)
         # Large data take long to learn, and are learnt only once.
         is_large = len(samples) * HOLDOUT >= ENOUGH_SCORED
-        is_fitted = options.max_area or options.size
         flat = SizedFitting if options.size else FlatFitting
-        if parts and (options.holdout or options.scan or (is_large and is_fitted)):
+        if parts and (options.holdout or options.scan or (is_large and options.size)):
             (samples, held), parts = _split(samples, parts[0]), []
         fitting = (ScanFitting if options.scan else flat)(samples, name, options, progress)
         # A blank network finds faults in the name and the test set before any time is spent.
@@ -76,17 +76,19 @@ def train(
         if held is not None and (held := held.take(np.flatnonzero(held.is_labelled))):
             outcomes(blank, held)
 
-    tally, area, scored_by = Tally(samples, options.baselines, progress), None, ""
+    def fitted(network: Network) -> tuple[Network, float | None]:
+        if tiles:
+            return within_tile(fitting, tiles, network)
+        return fitting.within(options.max_area, network) if options.max_area else (network, None)
+
+    tally, scored_by = Tally(samples, options.baselines, progress), ""
     if parts and is_large and isinstance(fitting, FlatFitting):
-        network, weights = fitting.learn_without(parts[0]), fitting.importance[~parts[0]]
-        tally.add(network, *_split(samples, parts.pop()), fitting.encoding, weights)
-        network, scored_by = fitting.take_in_the_rest(), "before they too were learnt from"
+        network, _ = fitted(fitting.learn_without(spared := parts.pop()))
+        tally.add(network, *_split(samples, spared), fitting.encoding, fitting.importance[~spared])
+        network, area = fitted(fitting.take_in_the_rest())
+        scored_by = "before they too were learnt from"
     else:
-        network = fitting.learn()
-    if tiles:
-        network, area = within_tile(fitting, tiles, network)
-    elif options.max_area:
-        network, area = fitting.within(options.max_area, network)
+        network, area = fitted(fitting.learn())
     if held:
         tally.add(network, samples, held, fitting.encoding, fitting.importance)
     for number, part in enumerate(parts, 1):
