@@ -25,6 +25,7 @@ TRACK_PER_DIODE = 400_000  # for each column that is kept free for antenna diode
 EDGE_USE = 0.85
 NARROWEST_CHANNEL = 3  # tracks
 CROWDED_STRIPS = 0.06  # for each column
+BULGE = 0.25  # how many more tracks a channel in the middle has, as a share of an outer one
 NARROWEST = 12  # columns
 
 
@@ -175,17 +176,17 @@ def _floor(needs: Needs, columns: int, outline: Outline) -> Floor:
 
 
 def _channels(tracks: int, gaps: int) -> tuple[int, ...]:
-    """Deals tracks out to the gaps. They crowd towards the middle, as the wires do."""
+    """Deals tracks out to the gaps. They crowd a little towards the middle, as wires do."""
     channels = [0] * gaps
     count = min(gaps, ceil(tracks / NARROWEST_CHANNEL))
     if count == gaps:
-        shares = np.cumsum(1 + np.sin(np.pi * (np.arange(gaps) + 0.5) / max(gaps, 1)))
+        shares = np.cumsum(1 + BULGE * np.sin(np.pi * (np.arange(gaps) + 0.5) / max(gaps, 1)))
         return tuple(
             np.diff(np.round(shares / shares[-1:] * tracks), prepend=0).astype(int).tolist()
         )
     for channel in range(count):
         share = (channel + 0.5) / count
-        gap = int((0.75 * share + 0.25 * np.arccos(1 - 2 * share) / np.pi) * gaps)
+        gap = int((share + BULGE / 4 * (np.arccos(1 - 2 * share) / np.pi - share)) * gaps)
         channels[gap] += (channel + 1) * tracks // count - channel * tracks // count
     return tuple(channels)
 

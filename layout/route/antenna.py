@@ -1,4 +1,4 @@
-"""Finds wires that would gather enough charge during etching to harm the gates on them."""
+"""Finds routed wires that would gather enough charge during etching to harm the gates on them."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Reroutes the parts of each net that it shares with another, and keeps the rest."""
+"""Reroutes the parts of each net that it shares with another, and keeps all the rest."""
 
 from typing import NamedTuple
 

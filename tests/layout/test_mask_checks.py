@@ -12,6 +12,7 @@ from modpla.layout.cells import Cell, Transistor
 from modpla.layout.netlist import Instance, Netlist
 from modpla.layout.process.sky130 import SKY130
 from modpla.layout.verify.drc import check_rules
+from modpla.layout.verify.drc.exposure import LINK, PIECE, overloaded_pieces
 from modpla.layout.verify.extract import extract
 from modpla.layout.verify.lvs import compare
 from modpla.layout.verify.rectangles import meeting
@@ -248,3 +249,13 @@ def test_every_meeting_pair_is_found_once(first, second, reach):
     overlaps -= np.maximum(first[:, None, :2], second[:, :2])
     found = np.column_stack(meeting(first, second, reach)[:2])
     assert sorted(found.tolist()) == np.argwhere((overlaps >= -reach).all(axis=2)).tolist()
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_antenna_is_found_through_either_side_of_a_loop(order):
+    pieces = np.array([(-1, 1, 0), (0, 0, 0), (0, 0, 0), (2, 0, 0), (0, 0, 1), (0, 0, 1)], PIECE)
+    links = [(0, 4, True), (1, 4, False), (1, 5, False), (2, 4, False), (2, 5, True), (3, 5, False)]
+    assert (
+        overloaded_pieces(pieces, np.array(links[::order], LINK)).tolist() == [True] + [False] * 5
+    )
+    assert not overloaded_pieces(pieces, np.array([*links[:3], links[5]], LINK)).any()

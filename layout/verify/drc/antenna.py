@@ -74,7 +74,9 @@ def _through_stacked_vias(artwork: Artwork, layer: Layer, lower: _Pieces) -> NDA
     pieces["has_gates"][links["lower"]] = lower.gates[links["lower"]] > 0
     is_drained = lower.diffusion > 0
     undrained = np.where(is_drained, BARRED, lower.antenna / rule.ratio - lower.gates)
-    drained = lower.antenna / rule.limit(lower.diffusion[is_drained].min(initial=1)) - lower.gates
+    # Whatever a piece is gathered with, there is at least its own diffusion, and at least a diode.
+    least = np.maximum(lower.diffusion, lower.diffusion[is_drained].min(initial=1))
+    drained = lower.antenna / rule.limit(least) - lower.gates
     drained -= rule.gate_by_area * lower.diffusion
     is_faulty = np.zeros(count, bool)
     for excess in (undrained, drained):

@@ -39,10 +39,30 @@ def _breadth_first(pieces: np.ndarray, links: np.ndarray) -> tuple[np.ndarray, n
     return order[:count], parents
 
 
+@helper
+def _open_loops(links: np.ndarray, order: np.ndarray, parents: np.ndarray) -> np.ndarray:
+    """Whether each link may be climbed. One that closes a loop is left out of the search, so the
+    others of that loop stand in for it."""
+    rank, is_open = np.empty(len(parents), np.int64), np.empty(len(links), np.bool_)
+    for index, piece in enumerate(order):
+        rank[piece] = index
+    for index, link in enumerate(links):
+        is_open[index] = link.is_stacked
+    for index, link in enumerate(links):
+        if parents[link.lower] != index and parents[link.upper] != index:
+            one, other = np.int64(link.lower), np.int64(link.upper)
+            while one != other:
+                one, other = (one, other) if rank[one] > rank[other] else (other, one)
+                is_open[parents[one]], step = True, links[parents[one]]
+                one = step.lower + step.upper - one
+    return is_open
+
+
 @kernel
 def overloaded_pieces(pieces: np.ndarray, links: np.ndarray) -> np.ndarray:
     """Marks lower pieces with gates, from which Magic can gather an excess: one or more a net."""
     order, parents = _breadth_first(pieces, links)
+    is_open = _open_loops(links, order, parents)
     # Over each piece's subtree: the most that is gathered on entering from its parent, and what is
     # gained by starting instead at a gate within it, at the piece `start`.
     entered, gain = np.zeros(len(pieces)), np.full(len(pieces), -np.inf)
@@ -55,13 +75,13 @@ def overloaded_pieces(pieces: np.ndarray, links: np.ndarray) -> np.ndarray:
             is_overloaded[start[piece]] |= entered[piece] + gain[piece] > 0
         if parents[piece] < 0:
             continue
-        link = links[parents[piece]]
+        link, may_climb = links[parents[piece]], is_open[parents[piece]]
         if pieces[piece].is_upper:
-            taken = max(entered[piece], 0) if link.is_stacked else 0
+            taken = max(entered[piece], 0) if may_climb else 0
             parent, offered = link.lower, entered[piece] + gain[piece] - taken
         else:
             taken = entered[piece]
-            parent, offered = link.upper, gain[piece] if link.is_stacked else -np.inf
+            parent, offered = link.upper, gain[piece] if may_climb else -np.inf
         entered[parent] += taken
         if offered > gain[parent]:
             gain[parent], start[parent] = offered, start[piece]
