@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from modpla.chip.random_networks import random_network
 from modpla.chip.synthesis import synthesise
+from modpla.layout.cells.library import MOST_LITERALS
 from modpla.layout.mapping.plane import plan_strips
-from modpla.layout.process.sky130.library import MOST_LITERALS
 
 
 @given(st.integers(0, 999), st.sampled_from([4, 40, 300]), st.sampled_from([4, 5, 8, 16]))
