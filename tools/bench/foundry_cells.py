@@ -103,7 +103,8 @@ def _polarities(circuit: Circuit) -> dict[int, bool]:
 def measure(circuit: Circuit, liberty: Path) -> tuple[float, float]:
     """The sum of the cells' areas in µm², and the delay in ns."""
     script = (
-        "read_liberty -lib cells.lib; read_verilog top.v; synth -top top -noabc; design -save bare; "
+        "read_liberty -lib cells.lib; read_verilog top.v; synth -top top -noabc; "
+        "design -save bare; "
         f"abc -liberty cells.lib -script {FOR_AREA}; opt_clean -purge; stat -liberty cells.lib; "
         f"design -load bare; abc -liberty cells.lib -script {BUFFERED}; opt_clean -purge; "
         "write_verilog -noattr buffered.v"
