@@ -63,7 +63,7 @@ def example():
     def load(name):
         path = EXAMPLES / f"{name}.json"
         network = load_network(path)
-        vectors = read_vectors(path.with_suffix(".vec"), len(network.inputs))
+        vectors = read_vectors(path.with_suffix(".vec"), network.vector_width)
         expected = [int(y) for y in path.with_suffix(".expected").read_text().split()]
         return Example(path, network, vectors, expected)
 

@@ -104,3 +104,8 @@ def test_unrolling_stops_at_the_limit(monkeypatch):
     monkeypatch.setattr(unrolling, "MOST_TERMS", 4)
     with pytest.raises(InputError, match="would pass the limit of 4 terms"):
         unroll(load_network(STORED))
+
+
+def test_the_example_gives_its_expected_results(example):
+    _, network, vectors, expected = example("mnist_scan")
+    assert reference.evaluate(network, vectors).tolist() == expected

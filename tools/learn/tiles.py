@@ -8,6 +8,7 @@ from modpla.layout.compact import lay_out, lay_out_tile
 from modpla.layout.process import Process
 from modpla.sim.specification import tile_specification
 from modpla.tools.learn.fitting import Fitting
+from modpla.tools.progress import Progress
 
 USABLE = 0.92  # of a tile: its margins, its pins and its fixed shape take the rest
 RETREAT, MOST_RETREATS = 0.95, 6
@@ -23,11 +24,13 @@ def tile_budget(tiles: str, process: Process, scans: bool = False) -> float:
     return (SCANNING_USABLE if scans else USABLE) * size[0] * size[1] / 1e6
 
 
-def within_tile(fitting: Fitting, tiles: str, network: Network) -> tuple[Network, float]:
+def within_tile(
+    fitting: Fitting, tiles: str, network: Network, progress: Progress
+) -> tuple[Network, float]:
     """A network that has been laid out in the tile, and the area that its circuit needs."""
     process = fitting.process
     if network.scan:
-        network = _filling(fitting, tiles, network)
+        network = _filling(fitting, tiles, network, progress)
         return network, _free_area(process, network)
     budget = tile_budget(tiles, process)
     for _ in range(MOST_RETREATS):
@@ -38,10 +41,11 @@ def within_tile(fitting: Fitting, tiles: str, network: Network) -> tuple[Network
     raise InputError(f"no network that was tried fits a {tiles} tile")
 
 
-def _filling(fitting: Fitting, tiles: str, network: Network) -> Network:
+def _filling(fitting: Fitting, tiles: str, network: Network, progress: Progress) -> Network:
     """Grows the network while it fits, or prunes it in ever larger steps until it does."""
     best, misses = None, 0
     for _ in range(MOST_STEPS):
+        progress(f"Laying out {len(network.terms)} terms in the tile")
         if _fits(network, tiles, fitting.process):
             best = network
             if misses or fitting.estimated_area < (1 - SCANNING_STEP) * fitting.limit.area:

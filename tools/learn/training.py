@@ -78,7 +78,7 @@ def train(
 
     def fitted(network: Network) -> tuple[Network, float | None]:
         if tiles:
-            return within_tile(fitting, tiles, network)
+            return within_tile(fitting, tiles, network, progress)
         return fitting.within(options.max_area, network) if options.max_area else (network, None)
 
     tally, scored_by = Tally(samples, options.baselines, progress), ""
