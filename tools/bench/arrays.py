@@ -1,13 +1,14 @@
 """The arrays' figures: python -m modpla.tools.bench.arrays [--judges] [EXAMPLE...]
 
-One table has the one-mask array of each example, one its time against its size, and one the
-programmable chip against the same Verilog in foundry cells.
+One table has the one-mask array's time against its size, one the array of each example, and one
+the programmable chip against the same Verilog in foundry cells.
 """
 
 import re
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 
@@ -19,7 +20,6 @@ from modpla.chip.network import Network
 from modpla.chip.network_file import load_network
 from modpla.chip.programs import run_program
 from modpla.chip.random_networks import random_network
-from modpla.layout.macro import Macro
 from modpla.layout.styles import lay_out_design
 from modpla.layout.views.gds import write_gds
 from modpla.tools.bench import yardstick
@@ -29,6 +29,7 @@ from modpla.tools.flow import build
 from modpla.tools.signoff.judges import Judges
 
 ARRAY = Design("array")
+EXAMPLES = "cancer", "sbox", "dense", "digits"
 SCALED_TERMS = (64, 128, 256, 512)
 PROGRAMMABLE_SIZES = (ArraySize(8, 16, 4), ArraySize(16, 32, 8, complements=True))
 LATCH_SITES, CLOCK_GATE_SITES = 12, 14  # dlxtp_1 and dlclkp_1
@@ -47,12 +48,17 @@ endmodule
 """
 
 
-def to_gds(network: Network, design: Design) -> tuple[Macro, float]:
-    """Also the CPU seconds from the weights to the file."""
+class Run(NamedTuple):
+    area: float
+    cells: int
+    seconds: float  # of CPU, from the weights to the GDS file
+
+
+def to_gds(network: Network, design: Design) -> Run:
     with tempfile.TemporaryDirectory() as folder:
         start = time.process_time()
         write_gds(macro := lay_out_design(design.fitted(network), design), Path(folder, "chip.gds"))
-        return macro, time.process_time() - start
+        return Run(macro.width * macro.height / 1e6, len(macro.sites), time.process_time() - start)
 
 
 def in_foundry_cells(size: ArraySize) -> float:
@@ -72,9 +78,7 @@ def in_foundry_cells(size: ArraySize) -> float:
     return (logic + sites * yardstick.SITE_UM2) / yardstick.UTILISATION
 
 
-def _example_row(name: str, judges: bool) -> None:
-    network = load_network(example_path(name))
-    (compact, compact_seconds), (_, seconds) = to_gds(network, COMPACT), to_gds(network, ARRAY)
+def _example_row(network: Network, array: Run, compact: Run, judges: bool) -> None:
     with tempfile.TemporaryDirectory() as folder:
         start = time.process_time()
         built = build(network, Path(folder, "out"), style="array")
@@ -85,13 +89,13 @@ def _example_row(name: str, judges: bool) -> None:
             found = str(sum(map(len, faults.values())))
     area, regions = report["area_um2"], report["area_by_region_um2"]
     print_row(
-        name,
+        network.name,
         round(area),
-        f"{area * 1e6 / compact.width / compact.height:.1f}",
+        f"{area / compact.area:.1f}",
         f"{(regions[Region.PLANE] + regions[Region.ADDERS]) / area:.1%}",
         f"{report['timing']['delay_ns']:.0f}",
-        f"{seconds:.1f}",
-        f"{seconds / compact_seconds:.2f}",
+        f"{array.seconds:.1f}",
+        f"{array.seconds / compact.seconds:.2f}",
         f"{checked:.0f}",
         "pass" if built.passed else "not all run",
         found,
@@ -104,23 +108,26 @@ def _example_row(name: str, judges: bool) -> None:
 def main(examples: tuple[str, ...], judges: bool) -> None:
     for design in COMPACT, ARRAY:  # so that no time includes compiling
         to_gds(random_network(0), design)
-    titles = "µm²", "÷ compact", "Blocks", "Delay ns", "To GDS s", "÷ compact", "With checks s"
-    print_header("Network", *titles, "Checks", "Judges' findings")
-    for name in examples or ("cancer", "sbox", "dense", "digits"):
-        _example_row(name, judges)
-
     print_header("Terms", "Cells", "To GDS s")
     for terms in SCALED_TERMS:
         network = random_network(0, inputs=64, terms=terms, moduli=[128] * 10, readout="argmax")
-        macro, seconds = to_gds(network, ARRAY)
-        print_row(terms, len(macro.sites), f"{seconds:.1f}")
+        _, cells, seconds = to_gds(network, ARRAY)
+        print_row(terms, cells, f"{seconds:.1f}")
+
+    # Timed before any is checked, since what checking leaves in memory slows Python down.
+    networks = [load_network(example_path(name)) for name in examples or EXAMPLES]
+    runs = [(to_gds(network, ARRAY), to_gds(network, COMPACT)) for network in networks]
+    titles = "µm²", "÷ compact", "Blocks", "Delay ns", "To GDS s", "÷ compact", "With checks s"
+    print_header("Network", *titles, "Checks", "Judges' findings")
+    for network, (array, compact) in zip(networks, runs, strict=True):
+        _example_row(network, array, compact, judges)
 
     print_header("Programmable chip", "µm²", "Foundry cells µm²", "Ratio", "To GDS s")
     for size in PROGRAMMABLE_SIZES:
-        cells = size.inputs, size.terms, size.output_bits
-        design = Design("compact", "programmable", cells, size.complements)
-        macro, seconds = to_gds(random_network(0, terms=1, moduli=[2], complemented=0), design)
-        area, theirs = macro.width * macro.height / 1e6, in_foundry_cells(size)
+        room = size.inputs, size.terms, size.output_bits
+        design = Design("compact", "programmable", room, size.complements)
+        area, _, seconds = to_gds(random_network(0, terms=1, moduli=[2], complemented=0), design)
+        theirs = in_foundry_cells(size)
         print_row(size, round(area), round(theirs), f"{area / theirs:.2f}", f"{seconds:.1f}")
 
 

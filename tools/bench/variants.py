@@ -1,6 +1,7 @@
 """What one network costs in each variant: python -m modpla.tools.bench.variants NET
 
 Every chip gives the sums, without a readout. Yosys maps the logic of each to NAND, NOR and NOT.
+Those that have a layout are also laid out.
 """
 
 import json
@@ -11,14 +12,13 @@ from pathlib import Path
 
 import click
 
+from modpla.chip.design import COMPACT, Design
 from modpla.chip.hdl.image import Image, make_image
 from modpla.chip.hdl.pins import CYCLES
 from modpla.chip.network import Readout
 from modpla.chip.programs import run_program
-from modpla.chip.synthesis import synthesise
 from modpla.chip.theory.mask_file import load_as_network
-from modpla.layout.mapping import map_circuit
-from modpla.layout.process.catalogue import DEFAULT_PROCESS
+from modpla.layout.styles import lay_out_design
 from modpla.layout.verify.transistors import flatten
 from modpla.sim.variants import CHIPS, program, run_in_icarus
 from modpla.tools.bench.table import print_header, print_row
@@ -27,6 +27,11 @@ GATE_TRANSISTORS = {"$_NOT_": 2, "$_NAND_": 4, "$_NOR_": 4}
 FLIP_FLOP = 24
 # Transistors for a stored bit: a flip-flop, a floating gate with its selector, and an SRAM cell.
 BIT_TRANSISTORS = {"paper": 0, "programmable": FLIP_FLOP, "eeprom": 2, "serial": 6}
+DESIGNS = {
+    "programmable": Design(variant="programmable"),
+    "array": Design("array"),
+    "compact": COMPACT,
+}
 SCRIPT = "synth -flatten -noabc; abc -g cmos2; opt_clean; tee -q -o stat.json stat -json"
 
 
@@ -58,13 +63,17 @@ def measure(variant: str, image: Image) -> tuple[int, int, int, int, int]:
 def main(net: str) -> None:
     network = replace(load_as_network(net), readout=Readout.SUM)
     rows = {variant: measure(variant, make_image(network)) for variant in CHIPS}
-    circuit = synthesise(network)
-    transistors = len(flatten(map_circuit(circuit, DEFAULT_PROCESS)))
-    rows["mask (as laid out)"] = (0, len(circuit.rows) + len(circuit.gates), transistors, 0, 1)
     titles = "Stored bits", "Gates", "Transistors", "Cycles to load", "Cycles to infer"
     print_header("Variant", *titles, "Times smaller")
     for variant, row in rows.items():
         print_row(variant, *row, f"{rows['programmable'][2] / max(1, row[2]):.1f}")
+
+    macros = {name: lay_out_design(network, design) for name, design in DESIGNS.items()}
+    areas = {name: macro.width * macro.height / 1e6 for name, macro in macros.items()}
+    print_header("Layout", "Transistors", "µm²", "Times smaller")
+    for name, macro in macros.items():
+        smaller = f"{areas['programmable'] / areas[name]:.1f}"
+        print_row(name, len(flatten(macro.netlist)), round(areas[name]), smaller)
 
 
 if __name__ == "__main__":
