@@ -35,6 +35,7 @@ TERMS_PER_BAND = 32
 # The rows of a term, unless the outline decides. Its wires do not fit in one, and tangle in many.
 FOLDS = 2, 4
 FEEDS = 7  # even on a low floor: a chip of few terms is fast, and may write all its cells at once
+MOST_STRETCH = 1.25  # of a term that is shorter than its rows
 BAND_FILL = 0.9
 # Tried in turn: the tracks of the channels around a band's rows, and of those between terms.
 CHANNELS = ((2, 0), (3, 0), (4, 0), (4, 1), (6, 2), (8, 4), (12, 8), (20, 16))
@@ -131,11 +132,14 @@ class _Rows:
         longest = np.bincount(self.terms.term + 1, self.widths)[1:].max()
         margins = outline.margins or tight_margins(frame)
         least = max(NARROWEST, int(self.widths.max()) + 2)
+        most = (outline.height or np.inf) // frame.height // (self.size.terms + 2)
         if outline.width:
             columns = max((outline.width - margins.left - margins.right) // frame.pitch, least)
-            shapes = ((columns, fold) for fold in count(ceil(longest / columns)))
+            shapes = (
+                (columns, fold)
+                for fold in count(max(ceil(longest / columns), int(min(FOLDS[0], most))))
+            )
         else:
-            most = (outline.height or np.inf) // frame.height // (self.size.terms + 2)
             square = round(sqrt(longest * frame.pitch / frame.height / self.size.terms))
             fold = int(max(1, min(np.clip(square, *FOLDS), most)))
             shapes = ((columns, fold) for columns in count(max(int(longest / fold), least)))
@@ -151,11 +155,12 @@ class _Rows:
     ) -> tuple[NDArray, NDArray] | None:
         """All terms are stretched alike, so that their cells line up."""
         rows, columns = np.zeros((2, len(self.widths)), int)
+        stretch = min(floor.columns * fold / longest, MOST_STRETCH)
         for term in reversed(range(self.size.terms)):
             dealt = deal(self.terms.units(term), self.widths.tolist(), fold)
             for row, cells in enumerate(dealt, (self.size.terms - 1 - term) * fold):
                 widths = self.widths[cells]
-                evenly = (np.cumsum(widths) - widths / 2) * floor.columns * fold / longest
+                evenly = (np.cumsum(widths) - widths / 2) * stretch
                 if (starts := pack(widths.tolist(), evenly.tolist(), floor.segments)) is None:
                     return None
                 rows[cells], columns[cells] = row, starts
