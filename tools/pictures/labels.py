@@ -15,7 +15,7 @@ from modpla.chip.vector_file import as_vectors
 
 INK, FIRING = "#16324f", "#ffb000"
 FONT_SIZE = 8
-LINE, CHARACTER = 0.125, 0.066  # inches, of a label
+LINE, CHARACTER = 0.112, 0.066  # inches, of a label
 LONGEST_NAME, LONGEST_RULE = 24, 44  # characters
 LARGEST_SIDE = 28.0  # inches
 
