@@ -84,7 +84,7 @@ def test_faults_in_the_storage_of_a_tile_are_caught(tmp_path):
     network = random_network(3, inputs=20, terms=3, literals=(12, 12), moduli=(4,), density=1)
     make_tile(network, tmp_path / "tile")
     campaign = Campaign(tmp_path / "tile", tmp_path)
-    faults = [*map(campaign.planter.fault, islice(campaign.planter.seeds_in_storage(), 12))]
+    faults = [*map(campaign.planter.fault, islice(campaign.planter.seeds_in_storage(), 36))]
     shorts = [fault for fault in faults if fault.kind == "wires shorted"]
     assert shorts and all({"lvs", "proof"} <= {*campaign.failed_checks(f)} for f in shorts)
     assert_opens_are_caught(campaign, [f for f in faults if f.kind in ("via dropped", "wire cut")])
