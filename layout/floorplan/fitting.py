@@ -24,11 +24,11 @@ from modpla.layout.route.grid import LARGEST_AREA, LONGEST_SIDE
 
 DRAFT_STEPS, GLOBAL_STEPS = 60, 300
 TIMED_START = 0.5  # the share of global placement that is not repeated once there is timing
-FIRST_ANNEAL = Schedule(hot=0.03, moves_per_cell=1000)
+FIRST_ANNEAL = Schedule(hot=0.04, moves_per_cell=1600)
 LATER_ANNEAL = Schedule(hot=0.02, moves_per_cell=400)
 
 # How full the coarse routes may be for the router to finish in good time, by area in µm².
-AREAS, ROUTABLE = (4e3, 12e3, 33e3, 130e3, 500e3), (1.05, 1.0, 0.93, 0.89, 0.80)
+AREAS, ROUTABLE = (4e3, 12e3, 33e3, 130e3, 500e3), (1.08, 1.02, 0.93, 0.90, 0.79)
 FULLER_BY_EFFORT = 0.015  # for each doubling
 LOOSENING = 1.04  # of the tracks, after a floor has failed to route
 MORE_ROOM = 1.02  # for the cells, likewise
@@ -37,7 +37,7 @@ MOST_EXCESS, MEAN_EXCESS = 1.03, 1.015
 LAST_CHANCE = 1.12  # the same, for a floor that is routed because the outline allows no other
 ROOMY = 0.96  # a floor this far under it is worth another try
 CAUTION = 1.02  # more tracks on the first floor, where a second would take long
-WORTH_A_TRY = 1.015  # the least gain in area
+WORTH_A_TRY = 1.01  # the least gain in area
 DAMPING = 0.8  # a small placement adapts to its new floor, which makes up for part of an excess
 FLOOR_ATTEMPTS = 30
 CELLS_TRIED, MOST_TRIES = 8000, 3  # small circuits can afford to try more floors

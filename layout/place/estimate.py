@@ -29,7 +29,7 @@ from modpla.layout.timing.stages import Stage, read_stages
 from modpla.layout.timing.table import LOADS, SLEWS, load_table
 from modpla.layout.verify.transistors import flatten
 
-DELAY_PRICE = 0.7  # what a share of the delay is worth, in shares of the area
+DELAY_PRICE = 0.4  # what a share of the delay is worth, in shares of the area
 # The share by which the area grows with a share more of wire, by how full of cells the floor is.
 FILLS, AREA_BY_WIRE = (0.4, 0.75, 0.93), (1.8, 1.2, 0.5)
 DELICATE_WEIGHT = 5.0
