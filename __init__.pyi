@@ -25,8 +25,8 @@ from .chip.vector_file import read_vectors as read_vectors
 from .chip.vector_file import write_vectors as write_vectors
 from .chip.words import Comparison as Comparison
 from .chip.words import Regression as Regression
+from .layout.extract import extract as extract
 from .layout.verify.drc import check_rules as check_rules
-from .layout.verify.extract import extract as extract
 from .sim.engines import simulate as simulate
 from .sim.errors import SimulationError as SimulationError
 from .sim.switch import simulate_transistors as simulate_transistors

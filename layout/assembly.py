@@ -9,7 +9,7 @@ from modpla.chip.circuit import Circuit
 from modpla.layout.cells import GROUND, POWER
 from modpla.layout.floorplan.supply import power_grid, row_shapes
 from modpla.layout.geometry import Shape
-from modpla.layout.macro import Macro, Wires
+from modpla.layout.physical import Macro, Wires
 from modpla.layout.route.detailed import Routes
 from modpla.layout.route.wires import Drawing
 

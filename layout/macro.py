@@ -1,63 +1,92 @@
-"""A finished layout, of any style."""
+"""Lays out a circuit, or a network as the design that was chosen for it."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
 
 from modpla.chip.circuit import Circuit
-from modpla.layout.geometry import Box, Layer
-from modpla.layout.netlist import Netlist
+from modpla.chip.design import Design
+from modpla.chip.errors import InputError
+from modpla.chip.network import Network
+from modpla.chip.progress import Progress, silent
+from modpla.chip.synthesis import synthesise
+from modpla.chip.synthesis.programmable import programmable_circuit
+from modpla.layout.array import lay_out_array, macro_blocks
+from modpla.layout.array.stored import lay_out_stored
+from modpla.layout.compact import place_and_route
+from modpla.layout.floorplan.capacity import check_capacity
+from modpla.layout.floorplan.fitting import Brief
+from modpla.layout.floorplan.sizing import Outline
+from modpla.layout.floorplan.tile import tile_outline
+from modpla.layout.physical import Macro
 from modpla.layout.process import Process
+from modpla.layout.process.catalogue import DEFAULT_PROCESS
+from modpla.layout.route.grid import LONGEST_SIDE
 
-
-class Site(NamedTuple):
-    """Where an instance lies, and which way it is mirrored."""
-
-    box: Box
-    mirror_x: bool
-    mirror_y: bool
-
-    def point(self, x: Any, y: Any) -> tuple[Any, Any]:
-        """Where a point of the cell comes to lie, or arrays of points."""
-        box = self.box
-        return (
-            box.right - x if self.mirror_x else box.left + x,
-            box.top - y if self.mirror_y else box.bottom + y,
-        )
-
-    def placed(self, box: Box) -> Box:
-        (left, right), (bottom, top) = map(
-            sorted, zip(self.point(*box[:2]), self.point(*box[2:]), strict=True)
-        )
-        return Box(left, bottom, right, top)
-
-
-class Pin(NamedTuple):
-    name: str  # a supply has one Pin for each of its stripes
-    layer: Layer
-    box: Box
-
-
-class Wires(NamedTuple):
-    """One layer's rectangles, as rows of (left, bottom, right, top), and the net of each."""
-
-    boxes: NDArray[np.int32]
-    nets: NDArray[np.int32]  # indices into `Macro.nets`, or -1 for what conducts no net
+MOST_EFFORT = 100
 
 
 @dataclass(frozen=True)
-class Macro:
-    circuit: Circuit
-    netlist: Netlist  # with every buffer that laying out added
-    width: int
-    height: int
-    sites: tuple[Site, ...]  # one for each instance
-    pins: tuple[Pin, ...]
-    nets: tuple[str, ...]
-    wires: dict[Layer, Wires]  # all that the top cell itself draws: routes, supplies and taps
+class LayoutOptions:
+    """`width` and `height` are in microns."""
 
-    @property
-    def process(self) -> Process:
-        return self.netlist.process
+    effort: int = 1
+    width: float | None = None
+    height: float | None = None
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.effort <= MOST_EFFORT:
+            raise InputError(f"the effort must be from 1 to {MOST_EFFORT}, but is {self.effort}")
+        for name, side in (("width", self.width), ("height", self.height)):
+            if side is not None and not 1 <= side <= LONGEST_SIDE // 1000:
+                raise InputError(
+                    f"the {name} must be from 1 to {LONGEST_SIDE // 1000} µm, but is {side:g}"
+                )
+
+    def outline(self, grid: int) -> Outline:
+        """The sides, rounded down to the manufacturing grid."""
+        width, height = (
+            None if side is None else round(side * 1000) // grid * grid
+            for side in (self.width, self.height)
+        )
+        return Outline(width, height)
+
+
+def lay_out(
+    circuit: Circuit,
+    options: LayoutOptions | None = None,
+    progress: Progress = silent,
+    process: Process = DEFAULT_PROCESS,
+) -> Macro:
+    """Raises InputError if the circuit does not fit the sides that `options` gives."""
+    options = options or LayoutOptions()
+    outline = options.outline(process.rules.grid)
+    return place_and_route(Brief(circuit, process, outline, options.effort, progress))
+
+
+def lay_out_tile(
+    circuit: Circuit, tiles: str, progress: Progress = silent, process: Process = DEFAULT_PROCESS
+) -> Macro:
+    """Raises InputError if the circuit does not fit a Tiny Tapeout tile of this size."""
+    return place_and_route(Brief(circuit, process, tile_outline(process, tiles), 1, progress))
+
+
+def lay_out_design(
+    network: Network,
+    design: Design,
+    options: LayoutOptions | None = None,
+    progress: Progress = silent,
+    process: Process = DEFAULT_PROCESS,
+) -> Macro:
+    check_capacity(network)
+    if size := design.programmable(network):
+        options = options or LayoutOptions()
+        circuit, outline = (
+            programmable_circuit(size, network.name),
+            options.outline(process.rules.grid),
+        )
+        return lay_out_stored(Brief(circuit, process, outline, options.effort, progress), size)
+    if not (array := design.array(network)):
+        return lay_out(synthesise(network), options, progress, process)
+    if options not in (None, LayoutOptions()):
+        raise InputError("an array's outline follows from its size: it takes no effort or side")
+    blocks = macro_blocks(array, process)
+    return lay_out_array(blocks, synthesise(array.network), progress)

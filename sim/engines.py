@@ -157,8 +157,8 @@ def _process(name: str | None) -> "Process":
 
 def _extracted(network: Network, process: str | None, design: Design) -> "Extracted":
     """The transistors of the macro, as read back from its GDS file."""
-    from modpla.layout.styles import lay_out_design
-    from modpla.layout.verify.extract import extract
+    from modpla.layout.extract import extract
+    from modpla.layout.macro import lay_out_design
     from modpla.layout.views.gds import write_gds
 
     with tempfile.TemporaryDirectory(prefix="modpla-") as folder:

@@ -10,6 +10,7 @@ from modpla.chip.errors import InputError, MissingProgramError
 from modpla.chip.network import Network
 from modpla.chip.progress import Progress, silent
 from modpla.chip.vector_file import Vectors
+from modpla.layout.extract import Extracted, extract
 from modpla.layout.timing.analysis import check_stated_clock
 from modpla.layout.timing.clocking import check_holds
 from modpla.layout.timing.graph import TimingGraph
@@ -17,7 +18,6 @@ from modpla.layout.timing.limits import check_keepers, check_limits
 from modpla.layout.timing.supply import check_supplies
 from modpla.layout.verify.artwork import Artwork
 from modpla.layout.verify.drc import check_rules
-from modpla.layout.verify.extract import Extracted, extract
 from modpla.layout.verify.lvs import compare
 from modpla.sim.bench import Bench
 from modpla.sim.hdl_checks import check_cosimulation, check_verilog

@@ -13,10 +13,9 @@ from modpla.chip.network import Network
 from modpla.chip.network_file import save_network
 from modpla.chip.progress import Progress, silent
 from modpla.chip.theory.mask_file import load_as_network
-from modpla.layout.compact import LayoutOptions
+from modpla.layout.macro import LayoutOptions, lay_out_design
 from modpla.layout.process import Process
 from modpla.layout.process.catalogue import find_process
-from modpla.layout.styles import lay_out_design
 from modpla.layout.views import write_views
 from modpla.layout.views.gds import write_gds
 from modpla.layout.views.spice import write_spice

@@ -27,7 +27,7 @@ from modpla.layout.floorplan.sizing import Outline
 from modpla.layout.floorplan.supply import row_shapes
 from modpla.layout.floorplan.tile import TILE_MARGINS, TILE_ROWS, tile_pins
 from modpla.layout.geometry import Layer, Shape
-from modpla.layout.macro import Macro, Pin, Wires
+from modpla.layout.physical import Macro, Pin, Wires
 from modpla.layout.process import Process
 
 ENTRY_TRACKS = 2  # on which the array's wires step aside from the periphery's lowest cells

@@ -15,8 +15,8 @@ from modpla.layout.cells import GROUND, POWER
 from modpla.layout.cells.array import ArrayCell, ArrayLibrary, Driver
 from modpla.layout.floorplan.floor import Floor
 from modpla.layout.geometry import Box
-from modpla.layout.macro import Site
 from modpla.layout.netlist import Instance
+from modpla.layout.physical import Site
 from modpla.layout.process import Process
 from modpla.layout.route.grid import LONGEST_SIDE
 

@@ -7,8 +7,8 @@ from modpla.chip.circuit import CLOCK, Region
 from modpla.chip.synthesis.array import CARRIES, SUMS
 from modpla.layout.array.blocks import Blocks, evaluate_net, line_net
 from modpla.layout.geometry import Box, Shape, centred
-from modpla.layout.macro import Pin
 from modpla.layout.netlist import Instance, Netlist
+from modpla.layout.physical import Pin
 
 # The rows that one finger of an inverter drives. Lines have all the high phase to settle in.
 ROWS_PER_LINE_FINGER, ROWS_PER_CLOCK_FINGER = 64, 16

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from modpla.layout.floorplan.floor import Floor
 from modpla.layout.floorplan.supply import via_row
 from modpla.layout.geometry import Box, Shape, centred, cut
-from modpla.layout.macro import Pin
+from modpla.layout.physical import Pin
 from modpla.layout.process import Process
 
 

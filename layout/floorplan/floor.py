@@ -10,7 +10,7 @@ import numpy as np
 from modpla.layout.cells import GROUND, POWER
 from modpla.layout.cells.frame import Frame
 from modpla.layout.geometry import Box
-from modpla.layout.macro import Pin
+from modpla.layout.physical import Pin
 from modpla.layout.process import Process
 from modpla.layout.process.stack import RoutingLayer, Tracks
 

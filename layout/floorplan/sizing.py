@@ -13,8 +13,8 @@ import numpy as np
 
 from modpla.layout.floorplan.floor import Floor, channel_height, tap_columns, tight_margins
 from modpla.layout.geometry import Box
-from modpla.layout.macro import Pin
 from modpla.layout.netlist import Netlist
+from modpla.layout.physical import Pin
 from modpla.layout.process import Process
 from modpla.layout.process.stack import Tracks
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from modpla.layout.cells import GROUND
 from modpla.layout.floorplan.floor import Floor
 from modpla.layout.geometry import Box, Shape, centred, cut
-from modpla.layout.macro import Pin
+from modpla.layout.physical import Pin
 from modpla.layout.process.stack import Via
 
 LEAST_VIAS = 2

@@ -7,7 +7,7 @@ from modpla.chip.tile.pinout import (
 )
 from modpla.layout.floorplan.sizing import Outline
 from modpla.layout.geometry import Box
-from modpla.layout.macro import Pin
+from modpla.layout.physical import Pin
 from modpla.layout.process import Process
 
 TILE_MARGINS = Box(1300, 1300, 1300, 1300)

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from modpla.layout.floorplan.floor import Floor
-from modpla.layout.macro import Site
 from modpla.layout.netlist import Netlist
+from modpla.layout.physical import Site
 from modpla.layout.place.pins import Pins
 from modpla.layout.place.rows import deal
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from modpla.layout.geometry import Box
-from modpla.layout.macro import Site
+from modpla.layout.physical import Site
 from modpla.layout.place import Placement, anneal
 from modpla.layout.place.demand import price_congestion
 from modpla.layout.place.estimate import net_weights

@@ -7,8 +7,8 @@ import numpy as np
 
 from modpla.layout.floorplan.floor import Floor
 from modpla.layout.floorplan.supply import power_grid
-from modpla.layout.macro import Site
 from modpla.layout.netlist import Netlist
+from modpla.layout.physical import Site
 from modpla.layout.route.bins import track_supply
 from modpla.layout.route.grid import Grids, build_nodes, plan_grids
 from modpla.layout.route.guides import Guides, plan_guides

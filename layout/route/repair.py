@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from modpla.layout.macro import Wires
+from modpla.layout.physical import Wires
 from modpla.layout.route.detailed import Routes, rerouted
 from modpla.layout.route.grid import TERMINAL, UNIT
 from modpla.layout.route.terminals import AT_DIODE

@@ -15,8 +15,8 @@ import numpy as np
 from modpla.layout.cells import Access, Cell
 from modpla.layout.floorplan.floor import Floor
 from modpla.layout.geometry import Box, centred
-from modpla.layout.macro import Site
 from modpla.layout.netlist import Instance, Netlist
+from modpla.layout.physical import Site
 from modpla.layout.process import Process
 from modpla.layout.route.grid import UNIT, Grids
 

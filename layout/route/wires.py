@@ -8,7 +8,7 @@ import numpy as np
 
 from modpla.layout.floorplan.floor import Floor
 from modpla.layout.geometry import Box, Layer
-from modpla.layout.macro import Pin
+from modpla.layout.physical import Pin
 from modpla.layout.process.stack import RoutingLayer, Tracks
 from modpla.layout.route.grid import Grids
 from modpla.layout.route.search import Graph

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import coo_array
 
 from modpla.layout.cells import GROUND, POWER
-from modpla.layout.macro import Wires
+from modpla.layout.physical import Wires
 from modpla.layout.process import Conductor, Process
 from modpla.layout.timing.rc_tree import RcTrees
 from modpla.layout.timing.resistors import contacts_of_transistors, wire_resistors

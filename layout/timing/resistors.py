@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modpla.layout.geometry import Layer
-from modpla.layout.macro import Wires
+from modpla.layout.physical import Wires
 from modpla.layout.verify.rectangles import Rectangles, closer_than, locate, meeting, middles, sizes
 from modpla.layout.verify.transistors import Extracted
 

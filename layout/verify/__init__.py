@@ -1,1 +1,1 @@
-"""Reads a GDS file back, and judges it: design rules, extraction and LVS."""
+"""Reads a GDS file back, and judges it: design rules and LVS."""

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from modpla.layout.cells import GROUND, POWER
 from modpla.layout.geometry import Layer
-from modpla.layout.macro import Wires
 from modpla.layout.netlist import Netlist
+from modpla.layout.physical import Wires
 from modpla.layout.process import Process
 
 Indices = NDArray[np.int32]

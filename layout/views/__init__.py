@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from modpla.layout.macro import Macro
+from modpla.layout.physical import Macro
 from modpla.layout.timing.analysis import Timing, analyse
 from modpla.layout.timing.graph import TimingGraph
 from modpla.layout.views.black_box import write_black_box

@@ -10,8 +10,8 @@ import numpy as np
 
 from modpla.layout.cells import GROUND, POWER, Cell
 from modpla.layout.geometry import Box, Layer, Shape, centred
-from modpla.layout.macro import Macro, Pin
 from modpla.layout.netlist import subcell_prefix
+from modpla.layout.physical import Macro, Pin
 from modpla.layout.process import Process
 
 NM_PER_UM = 1000

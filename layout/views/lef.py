@@ -9,7 +9,7 @@ import numpy as np
 
 from modpla.layout.cells import GROUND, POWER
 from modpla.layout.geometry import Box, Layer
-from modpla.layout.macro import Macro, Pin
+from modpla.layout.physical import Macro, Pin
 from modpla.layout.verify.transistors import Extracted
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from modpla.chip.circuit import CLOCK, Port
 from modpla.layout.cells import GROUND, POWER
-from modpla.layout.macro import Macro
+from modpla.layout.physical import Macro
 from modpla.layout.timing.analysis import CLOCK_SLEWS, OUTPUT_LOADS, CornerTiming, Paths
 from modpla.layout.timing.graph import Floats
 from modpla.layout.timing.table import FALL, RISE

@@ -10,9 +10,9 @@ from modpla.chip.design import Design
 from modpla.chip.errors import InputError
 from modpla.chip.random_networks import random_network, random_vectors, shaped_network
 from modpla.chip.reference import evaluate
+from modpla.layout.extract import extract
 from modpla.layout.process.sky130.layers import MCON
 from modpla.layout.timing.analysis import time_corner
-from modpla.layout.verify.extract import extract
 from modpla.sim.engines import simulate
 from modpla.tools.checks import CHECKS, Evidence
 from modpla.tools.flow import build, check

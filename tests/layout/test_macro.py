@@ -11,18 +11,18 @@ from modpla.chip.progress import silent
 from modpla.chip.random_networks import random_network
 from modpla.chip.synthesis import synthesise
 from modpla.layout import compact
-from modpla.layout.compact import LayoutOptions, lay_out, place_and_route
+from modpla.layout.compact import place_and_route
+from modpla.layout.extract import extract
 from modpla.layout.floorplan.fitting import Brief
 from modpla.layout.floorplan.sizing import Outline
 from modpla.layout.floorplan.tile import TILE_MARGINS, TILE_ROWS, tile_pins
+from modpla.layout.macro import LayoutOptions, lay_out, lay_out_design
 from modpla.layout.mapping import map_circuit
 from modpla.layout.netlist import Instance
 from modpla.layout.process.catalogue import PROCESSES
 from modpla.layout.process.sky130 import SKY130
-from modpla.layout.styles import lay_out_design
 from modpla.layout.verify.artwork import Artwork
 from modpla.layout.verify.drc import check_rules
-from modpla.layout.verify.extract import extract
 from modpla.layout.verify.lvs import compare
 from modpla.layout.views.gds import write_gds
 from modpla.layout.views.spice import write_spice

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from modpla.chip.circuit import Region
 from modpla.chip.errors import InputError
 from modpla.layout.cells import Cell, Transistor
+from modpla.layout.extract import extract
 from modpla.layout.netlist import Instance, Netlist
 from modpla.layout.process.sky130 import SKY130
 from modpla.layout.verify.drc import check_rules
 from modpla.layout.verify.drc.exposure import LINK, PIECE, overloaded_pieces
-from modpla.layout.verify.extract import extract
 from modpla.layout.verify.lvs import compare
 from modpla.layout.verify.rectangles import meeting
 from modpla.layout.views.spice import write_spice

@@ -6,8 +6,8 @@ import pytest
 
 from modpla.chip.circuit import Region
 from modpla.chip.gates import NAND2
-from modpla.layout.macro import Wires
 from modpla.layout.netlist import Instance, Netlist
+from modpla.layout.physical import Wires
 from modpla.layout.process.sky130 import CORNERS, SKY130
 from modpla.layout.process.sky130.layers import MET2
 from modpla.layout.process.sky130.library import LIBRARY

@@ -7,10 +7,10 @@ import pytest
 from modpla.chip.programs import run_program
 from modpla.chip.random_networks import random_network
 from modpla.chip.sample_circuits import SAMPLES
-from modpla.layout.compact import lay_out
+from modpla.layout.extract import extract
+from modpla.layout.macro import lay_out
 from modpla.layout.process.sky130 import SKY130
 from modpla.layout.timing.graph import TimingGraph
-from modpla.layout.verify.extract import extract
 from modpla.layout.views import write_views
 from modpla.layout.views.gds import write_gds
 from modpla.tools.flow import build

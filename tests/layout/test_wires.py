@@ -10,11 +10,12 @@ from modpla.chip.random_networks import random_network
 from modpla.chip.synthesis import synthesise
 from modpla.layout import compact
 from modpla.layout.assembly import assemble
-from modpla.layout.compact import LayoutOptions, lay_out
+from modpla.layout.extract import extract
 from modpla.layout.floorplan.floor import Floor, tight_margins
 from modpla.layout.geometry import Box
-from modpla.layout.macro import Site
+from modpla.layout.macro import LayoutOptions, lay_out
 from modpla.layout.netlist import Instance, Netlist
+from modpla.layout.physical import Site
 from modpla.layout.process.sky130 import SKY130
 from modpla.layout.process.sky130.layers import DIFF, MET3, MET4, NWELL, VIA1, VIA2, VIA3
 from modpla.layout.route import repair as repairing
@@ -25,7 +26,6 @@ from modpla.layout.timing.graph import TimingGraph
 from modpla.layout.timing.rc_tree import RcTrees
 from modpla.layout.timing.supply import check_supplies
 from modpla.layout.verify.artwork import Artwork
-from modpla.layout.verify.extract import extract
 from modpla.layout.verify.rectangles import locate, middles
 from modpla.layout.views.gds import write_gds
 

@@ -16,6 +16,7 @@ from modpla.chip.synthesis import synthesise
 from modpla.chip.tile.circuit import tile_circuit
 from modpla.chip.tile.pinout import Pinout
 from modpla.chip.vector_file import write_vectors
+from modpla.layout.extract import extract
 from modpla.layout.mapping import map_circuit
 from modpla.layout.netlist import Instance, Netlist
 from modpla.layout.process.corners import Corner
@@ -25,7 +26,6 @@ from modpla.layout.timing.analysis import time_corner
 from modpla.layout.timing.graph import TimingGraph
 from modpla.layout.timing.limits import Crosstalk
 from modpla.layout.timing.parasitics import Parasitics, extract_parasitics
-from modpla.layout.verify.extract import extract
 from modpla.layout.verify.transistors import flatten
 from modpla.layout.views.gds import write_cell_gds
 from modpla.sim.spice import models

@@ -10,7 +10,8 @@ from modpla.chip.circuit import Region
 from modpla.chip.network import Literal, Output
 from modpla.chip.sample_circuits import SAMPLES, SUM_BITS, WINDOW, WINDOW_NETWORK
 from modpla.chip.synthesis.builder import Builder
-from modpla.layout.compact import lay_out
+from modpla.layout.extract import extract
+from modpla.layout.macro import lay_out
 from modpla.layout.mapping import map_circuit
 from modpla.layout.netlist import Instance, Netlist
 from modpla.layout.process.catalogue import PROCESSES
@@ -21,7 +22,6 @@ from modpla.layout.timing.graph import TimingGraph
 from modpla.layout.timing.limits import check_limits
 from modpla.layout.timing.parasitics import Parasitics, extract_parasitics
 from modpla.layout.timing.table import FALL, RISE
-from modpla.layout.verify.extract import extract
 from modpla.layout.verify.transistors import flatten
 from modpla.layout.views.gds import write_cell_gds, write_gds
 from modpla.sim.bench import Bench

@@ -121,7 +121,7 @@ def test_a_failed_build_is_kept_apart_until_a_good_one_follows(
 ):
     before = contents(out)
     with monkeypatch.context() as patch:
-        patch.setattr("modpla.layout.styles.synthesise", lambda _: synthesise(NETWORK))
+        patch.setattr("modpla.layout.macro.synthesise", lambda _: synthesise(NETWORK))
         assert modpla("build", other_file, "-o", out).exit_code == 1
         with pytest.raises(CheckError) as caught:
             build(OTHER, out)

@@ -21,7 +21,7 @@ from modpla import (
 )
 from modpla.chip.network import Literal, Readout
 from modpla.chip.theory.inequality import all_vectors
-from modpla.layout.compact import lay_out
+from modpla.layout.macro import lay_out
 from modpla.sim.specification import tile_specification
 from modpla.tools.learn.bits import pack_rows
 from modpla.tools.learn.model import Residues, summed

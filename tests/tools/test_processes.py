@@ -6,10 +6,10 @@ import pytest
 
 from modpla.chip.network_file import save_network
 from modpla.chip.random_networks import random_network
+from modpla.layout.extract import extract
 from modpla.layout.process.catalogue import PROCESSES, find_process
 from modpla.layout.process.gf180 import GF180
 from modpla.layout.timing.table import load_table
-from modpla.layout.verify.extract import extract
 from modpla.tools.characterise import library_shapes
 from modpla.tools.signoff import sign_off
 from modpla.tools.verdicts import failures

@@ -27,7 +27,7 @@ from modpla.chip.tile.circuit import tile_circuit
 from modpla.chip.tile.pinout import Pinout, byte_pins
 from modpla.chip.tile.programmable import ProgrammablePinout
 from modpla.chip.tile.scanning import StreamPinout, scanning_tile_circuit
-from modpla.layout.verify.extract import extract
+from modpla.layout.extract import extract
 from modpla.sim.switch.simulator import Simulator
 from modpla.tools.data.frames import Sampling
 from modpla.tools.data.rows import encode_rows, predict

@@ -20,7 +20,7 @@ from modpla.chip.network import Network
 from modpla.chip.network_file import load_network
 from modpla.chip.programs import run_program
 from modpla.chip.random_networks import random_network
-from modpla.layout.styles import lay_out_design
+from modpla.layout.macro import lay_out_design
 from modpla.layout.views.gds import write_gds
 from modpla.tools.bench import yardstick
 from modpla.tools.bench.table import print_header, print_row

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import klayout.db as db
 import numpy as np
 
+from modpla.layout.extract import extract
 from modpla.layout.geometry import Layer
 from modpla.layout.verify.artwork import Artwork
-from modpla.layout.verify.extract import extract
 from modpla.layout.verify.landmarks import crosspoints, landmarks
 from modpla.layout.verify.rectangles import Rectangles, grown, locate, meeting, sizes
 from modpla.layout.verify.transistors import microns

@@ -11,7 +11,7 @@ import click
 import numpy as np
 
 from modpla.chip.reference import evaluate
-from modpla.layout.verify.extract import extract
+from modpla.layout.extract import extract
 from modpla.sim.switch import simulate_transistors
 from modpla.tools.bench.table import print_header, print_row
 from modpla.tools.examples import example_path

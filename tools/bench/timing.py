@@ -13,9 +13,9 @@ import numpy as np
 from modpla.chip.network import Network, Readout
 from modpla.chip.network_file import load_network
 from modpla.chip.random_networks import random_network, random_vectors
+from modpla.layout.extract import extract
 from modpla.layout.process.catalogue import DEFAULT_PROCESS
 from modpla.layout.timing.graph import TimingGraph
-from modpla.layout.verify.extract import extract
 from modpla.sim.spice.engine import run_cycles, telling_vectors
 from modpla.tools.bench.table import print_header, print_row
 from modpla.tools.examples import example_names, example_path

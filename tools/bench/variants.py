@@ -18,7 +18,7 @@ from modpla.chip.hdl.pins import CYCLES
 from modpla.chip.network import Readout
 from modpla.chip.programs import run_program
 from modpla.chip.theory.mask_file import load_as_network
-from modpla.layout.styles import lay_out_design
+from modpla.layout.macro import lay_out_design
 from modpla.layout.verify.transistors import flatten
 from modpla.sim.variants import CHIPS, program, run_in_icarus
 from modpla.tools.bench.table import print_header, print_row

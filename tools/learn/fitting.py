@@ -25,7 +25,7 @@ FULL = 0.95  # of the area allowed: enough not to try for more
 def macro_area(network: Network, process: Process = DEFAULT_PROCESS) -> float:
     """The area in µm² of the macro that `build` makes of the network by default."""
     from modpla.chip.synthesis import synthesise
-    from modpla.layout.compact import lay_out
+    from modpla.layout.macro import lay_out
 
     macro = lay_out(synthesise(network), process=process)
     return macro.width * macro.height / 1e6

@@ -4,7 +4,7 @@ from functools import partial
 
 from modpla.chip.errors import InputError
 from modpla.chip.network import Network
-from modpla.layout.compact import lay_out, lay_out_tile
+from modpla.layout.macro import lay_out, lay_out_tile
 from modpla.layout.process import Process
 from modpla.sim.specification import tile_specification
 from modpla.tools.learn.fitting import Fitting

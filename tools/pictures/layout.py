@@ -13,9 +13,9 @@ from modpla.chip.circuit import Region
 from modpla.chip.errors import InputError
 from modpla.chip.gates import ADDER
 from modpla.layout.array.blocks import Blocks
+from modpla.layout.extract import extract
 from modpla.layout.geometry import Box
 from modpla.layout.verify.artwork import Artwork, read_artwork
-from modpla.layout.verify.extract import extract
 from modpla.layout.verify.landmarks import Landmark, crosspoints, landmarks
 from modpla.layout.verify.shapes import box_of
 from modpla.sim.figures import save_figure

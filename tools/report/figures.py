@@ -12,8 +12,8 @@ from modpla.chip.circuit import Region
 from modpla.chip.design import COMPACT
 from modpla.chip.fields import as_object, inside
 from modpla.chip.network_file import check_header, read_document
-from modpla.layout.compact import LayoutOptions
-from modpla.layout.macro import Macro
+from modpla.layout.macro import LayoutOptions
+from modpla.layout.physical import Macro
 from modpla.layout.timing.analysis import Timing
 from modpla.tools.build_folder import REPORT, BuildFolder
 from modpla.tools.output import sha256

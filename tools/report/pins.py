@@ -4,7 +4,7 @@ from typing import Any
 
 from modpla.chip.network import Network, Readout
 from modpla.layout.cells import GROUND, POWER
-from modpla.layout.macro import Macro
+from modpla.layout.physical import Macro
 
 PROGRAMMABLE_PORTS = {
     "sums": "output bit {}",

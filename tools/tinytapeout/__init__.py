@@ -18,12 +18,12 @@ from modpla.chip.theory.mask_file import load_as_network
 from modpla.chip.tile.pinout import Pinout
 from modpla.layout.array import lay_out_array_tile
 from modpla.layout.array.stored import lay_out_stored
-from modpla.layout.compact import lay_out, lay_out_tile
 from modpla.layout.floorplan.capacity import check_capacity
 from modpla.layout.floorplan.fitting import Brief
 from modpla.layout.floorplan.tile import tile_outline
-from modpla.layout.macro import Macro
+from modpla.layout.macro import lay_out, lay_out_tile
 from modpla.layout.mapping import map_circuit
+from modpla.layout.physical import Macro
 from modpla.layout.process import Process
 from modpla.layout.process.catalogue import find_process
 from modpla.layout.timing.analysis import Timing, analyse

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from modpla.layout.macro import Wires
+from modpla.layout.physical import Wires
 from modpla.layout.process import Process
 from modpla.layout.verify.artwork import Artwork, read_artwork
 from modpla.layout.verify.rectangles import locate, middles, sizes
