@@ -17,12 +17,11 @@ from modpla.chip.hdl.image import ArraySize
 from modpla.layout.array.packing import deal, pack
 from modpla.layout.array.terms import SHARED, Terms
 from modpla.layout.assembly import assemble
-from modpla.layout.compact import place_and_route
+from modpla.layout.compact import REBUFFERINGS, place_and_route
 from modpla.layout.floorplan.fitting import Brief
 from modpla.layout.floorplan.floor import Floor, tight_margins
 from modpla.layout.floorplan.sizing import NARROWEST, Needs, framed
 from modpla.layout.geometry import Box
-from modpla.layout.macro import REBUFFERINGS
 from modpla.layout.netlist import Netlist
 from modpla.layout.physical import Macro, Site
 from modpla.layout.place import Placement
