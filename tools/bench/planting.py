@@ -85,7 +85,8 @@ class Planter:
         renamed = dict(zip(fault.labels, reversed(fault.labels), strict=True))
         for layer in self.layers.conductors:
             for label in top.each_shape(layout.layer(layer.number, self.layers.label_datatype)):
-                label.text_string = renamed.get(label.text_string, label.text_string)
+                if label.is_text():  # pin shapes may share the datatype
+                    label.text_string = renamed.get(label.text_string, label.text_string)
         return layout
 
     def _any(self, choices: Any) -> Any:
