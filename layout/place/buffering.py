@@ -30,6 +30,7 @@ from modpla.layout.timing.parasitics import wire_capacitance
 # The most load on a driver, in inputs of the smallest inverter. That of an inverter is for each
 # unit of its drive, and lets it hold a literal against crosstalk. A clock must also be sharp.
 INVERTER_FANOUT, GATE_FANOUT, PORT_FANOUT = 28, 50, 120
+STORED_SHARE = 0.45  # of that, for a register, whose output is the bit that crosstalk could flip
 CLOCK_FANOUT = 14
 OWN_LOAD = 3  # of an inverter, in the same unit: its drains, and the slew of its input
 PIN_WIRE = 10.0  # microns of track that an inverter takes, to reach its pins and as an obstacle
@@ -54,9 +55,8 @@ def buffer(placement: Placement) -> Placement:
     data_lines = table.copy()
     data_lines["end"][clocks] = 0
     is_plain = ~np.isin(np.arange(len(table)), lines.root[lines.is_inverted])
-    data_lines["end"][pins.are_named(netlist.delicate) & is_plain] = (
-        0  # short, and shielded already
-    )
+    # These are short and shielded already, unless routing has shown otherwise.
+    data_lines["end"][pins.are_named(netlist.delicate) & is_plain & (table["derating"] == 1)] = 0
     drivers, of_stop = insert_inverters(data_lines, sinks, *order, inverters, wire)
     for root in clocks[np.diff(trees.stops.starts)[clocks] > 1]:
         line = table[root]
@@ -101,6 +101,9 @@ def _lines(placement: Placement, trees: Trees, smallest: np.record) -> np.ndarra
     table["slope"] = load_slopes(placement)
     # A gate with transistors in series is weaker, and takes less.
     by_strength = GATE_FANOUT * smallest["slope"] / np.maximum(table["slope"], smallest["slope"])
+    netlist, library = placement.netlist, placement.netlist.process.library
+    stored = (i.nets[-1] for i in netlist.instances if i.cell == library.register)
+    by_strength[pins.are_named([*stored])] *= STORED_SHARE
     is_port = pins.are_named(placement.netlist.inputs)
     table["limit"] = smallest["load"] * np.where(is_port, PORT_FANOUT, by_strength)
     table["derating"] = [placement.derating.get(name, 1) for name in pins.names]
