@@ -38,7 +38,7 @@ def compress(build: Builder, heap: Heap) -> list[int]:
         if not dots:
             word.append(constant & 1)
         elif place == len(heap.columns) - 1:
-            word.append(_parity(build, [dot.bit for dot in sorted(dots)]) ^ constant & 1)
+            word.append(_parity(build, dots) ^ constant & 1)
         else:
             word.append(_count(build, dots, constant & 1, carries))
         constant >>= 1
@@ -62,13 +62,17 @@ def _cancel(dots: Iterable[_Dot]) -> tuple[list[_Dot], list[_Dot], int]:
     return list(kept.values()), carries, ones
 
 
-def _parity(build: Builder, bits: list[int]) -> int:
-    """The top column has no carries, so XORs add it."""
-    while len(bits) > 1:
-        swaps = [object()] * 2
-        sums = [build.xor(a, b, swaps) for a, b in zip(bits[::2], bits[1::2], strict=False)]
-        bits = bits[2 * len(sums) :] + sums
-    return bits[0]
+def _parity(build: Builder, dots: list[_Dot]) -> int:
+    """The top column has no carries, so XORs add it, each as early as it can."""
+    arrivals, level = sorted(dots, reverse=True), 0
+    pool: list[int] = []
+    while arrivals or len(pool) > 1:
+        while arrivals and arrivals[-1].level <= level:
+            pool.append(arrivals.pop().bit)
+        swaps, level = [object()] * 2, level + 1
+        sums = [build.xor(a, b, swaps) for a, b in zip(pool[::2], pool[1::2], strict=False)]
+        pool = pool[2 * len(sums) :] + sums
+    return pool[0]
 
 
 def _count(build: Builder, dots: list[_Dot], one: int, carries: list[_Dot]) -> int:
