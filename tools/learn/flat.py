@@ -41,7 +41,7 @@ class FlatFitting(Fitting):
         if min(samples.image_shape[:2], default=2) < 2:
             raise InputError("an image needs two rows and two columns; a signal takes --scan")
         super().__init__(samples, name, options, progress)
-        self.encoding, self._names, vectors, offer = inputs_for(samples, options, kept)
+        self.encoding, self._names, self._vectors, offer = inputs_for(samples, options, kept)
         self.importance = _importance(samples, options)
         targets, self._numbers = nameless_classes(samples)
         self._zero, self._unit = float(targets.mean()), float(targets.std() or 1) / STEPS
@@ -50,7 +50,7 @@ class FlatFitting(Fitting):
         self.learners = [
             Learner(
                 Problem(
-                    vectors,
+                    self._vectors,
                     column if samples.is_regression else column.clip(min=0),
                     len(samples.labels) or 1,
                     self.importance,

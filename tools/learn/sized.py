@@ -1,10 +1,10 @@
 """Fits a network into an array or a programmable chip of a given size."""
 
-from collections import Counter
 from collections.abc import Set
 from dataclasses import replace
 
 import numpy as np
+from scipy.linalg import qr
 
 from modpla.chip.errors import InputError
 from modpla.chip.hdl.image import needed_size
@@ -16,6 +16,7 @@ from modpla.tools.learn.model import Model, Residues
 from modpla.tools.learn.settings import TrainOptions
 
 COARSER = 0.85  # each step, of weights whose sums take too many bits
+JUDGING_SAMPLES = 4000
 
 
 class SizedFitting(FlatFitting):
@@ -41,7 +42,7 @@ class SizedFitting(FlatFitting):
         if len(network.inputs) > self._most_inputs:
             # Withdrawing half at a time lets the rest make up for those that went.
             count = max(self._most_inputs, len(network.inputs) // 2)
-            kept = {name for name, _ in _usefulness(network).most_common(count)}
+            kept = set(self._most_useful(network)[:count])
             fewer = SizedFitting(self._samples, self._name, self._options, self._progress, kept)
             network = fewer.learn()
             self.learners = fewer.learners
@@ -50,6 +51,14 @@ class SizedFitting(FlatFitting):
                 f"the sums need {bits} output bits, but the chip has {self._most_bits}"
             )
         return network
+
+    def _most_useful(self, network: Network) -> list[str]:
+        """Its inputs, each next the one that adds most to those before: a near copy adds little."""
+        index = {name: column for column, name in enumerate(self._names)}
+        rows = self._vectors[:: 1 + len(self._vectors) // JUDGING_SAMPLES]
+        bits = rows[:, [index[name] for name in network.inputs]]
+        _, order = qr((bits - bits.mean(axis=0)) * _stakes(network), mode="r", pivoting=True)
+        return [network.inputs[column] for column in order]
 
     def _residues(self, fit: Model | Residues) -> Residues:
         residues, scale = super()._residues(fit), 1.0
@@ -66,11 +75,11 @@ class SizedFitting(FlatFitting):
         return residues
 
 
-def _usefulness(network: Network) -> Counter[str]:
+def _stakes(network: Network) -> np.ndarray:
     """For each input, its share of the weights of the terms that read it."""
-    totals: Counter[str] = Counter()
+    totals = np.zeros(len(network.inputs))
     for t, term in enumerate(network.terms):
         size = sum(min(o.weights[t], o.modulus - o.weights[t]) for o in network.outputs)
         for literal in term:
-            totals[network.inputs[literal.input]] += 60 * size // len(term)
+            totals[literal.input] += size / len(term)
     return totals
