@@ -28,7 +28,7 @@ FIRST_ANNEAL = Schedule(hot=0.04, moves_per_cell=1600)
 LATER_ANNEAL = Schedule(hot=0.02, moves_per_cell=400)
 
 # How full the coarse routes may be for the router to finish in good time, by area in µm².
-AREAS, ROUTABLE = (4e3, 12e3, 33e3, 130e3, 500e3), (1.08, 1.02, 0.93, 0.90, 0.79)
+AREAS, ROUTABLE = (4e3, 12e3, 33e3, 130e3, 500e3), (1.08, 1.00, 0.93, 0.90, 0.79)
 FULLER_BY_EFFORT = 0.015  # for each doubling
 LOOSENING = 1.04  # of the tracks, after a floor has failed to route
 MORE_ROOM = 1.02  # for the cells, likewise
@@ -38,7 +38,7 @@ LAST_CHANCE = 1.12  # the same, for a floor that is routed because the outline a
 ROOMY = 0.96  # a floor this far under it is worth another try
 CAUTION = 1.02  # more tracks on the first floor, where a second would take long
 WORTH_A_TRY = 1.01  # the least gain in area
-DAMPING = 0.8  # a small placement adapts to its new floor, which makes up for part of an excess
+DAMPING = 0.65  # more tracks also mean fewer detours, which makes up for part of an excess
 FLOOR_ATTEMPTS = 30
 CELLS_TRIED, MOST_TRIES = 8000, 3  # small circuits can afford to try more floors
 # A floor that the outline keeps too small counts as a miss for each of these that it exceeds.
@@ -118,9 +118,9 @@ class Target(NamedTuple):
         excess = self.excess(fit)
         return bool(excess.max() > MOST_EXCESS or excess.mean() > MEAN_EXCESS)
 
-    def adapted(self, fit: Fit, damping: float = 1) -> "Target":
+    def adapted(self, fit: Fit) -> "Target":
         """With the tracks that would bring those coarse routes to this fullness."""
-        across, along = (fit.needs.across, fit.needs.along) * self.excess(fit) ** damping
+        across, along = (fit.needs.across, fit.needs.along) * self.excess(fit) ** DAMPING
         return self._replace(needs=replace(fit.needs, across=across, along=along))
 
     def loosened(self, fit: Fit) -> "Target":
@@ -171,7 +171,7 @@ def fitting_floors(placement: Placement, target: Target, brief: Brief) -> list[F
             continue
         plan = route_globally(placement.netlist, placement.sites, floor)
         fit = Fit(placement, plan, needs.as_offered(floor))
-        excess, target = target.excess(fit), target.adapted(fit, DAMPING if target.tries > 1 else 1)
+        excess, target = target.excess(fit), target.adapted(fit)
         if not target.is_missed(fit):
             fits.insert(0, fit)
         else:
