@@ -32,8 +32,8 @@ def write_waves(
 ) -> None:
     """Record the mask-programmed chip on a few of the vectors, among them any that it gets wrong.
 
-    `moments` are its precharge and evaluation. `terms` are the rows of the plane. The
-    optimised circuit need not hold each sum on wires of its own, so the sums are the reference's.
+    `moments` are its precharge and evaluation. The optimised circuit need not hold each term or
+    sum on wires of its own, so those are the reference's.
     """
     expected = reference.evaluate(network, vectors)
     ys = [from_lanes(to_lanes(moment.outputs["y"]), len(vectors)) for moment in moments]
@@ -41,15 +41,16 @@ def write_waves(
     sums = reference.sums(network, vectors[shown]).tolist()
     sum_widths = {f"sum{j}": output.width for j, output in enumerate(network.outputs)}
     widths = {"row": max(shown).bit_length() + 1, "x": len(network.inputs)}
-    widths |= {"terms": max(1, len(moments[1].misses)), **sum_widths}
+    widths |= {"terms": max(1, len(network.terms)), **sum_widths}
+    lines = reference.with_comparisons(network, vectors[shown]).tolist()
     with _recording(path, network, widths) as record:
-        for k, x, totals in zip(shown, to_lanes(vectors[shown].T), sums, strict=True):
-            for clk, moment, y in zip((1, 0), moments, ys, strict=True):
-                terms = from_lanes([~misses >> k for misses in moment.misses], 1)
-                frame = {CLOCK: clk, "row": k + 1, "x": x, "terms": int(terms[0]), "y": int(y[k])}
-                if not clk:
-                    frame |= dict(zip(sum_widths, totals, strict=True), expected=int(expected[k]))
-                record(frame)
+        for k, x, bits, totals in zip(shown, to_lanes(vectors[shown].T), lines, sums, strict=True):
+            frame = {"row": k + 1, "x": x}
+            record(frame | {CLOCK: 1, "y": int(ys[0][k])})
+            fired = (all(bits[i] != inverted for i, inverted in term) for term in network.terms)
+            frame |= {"terms": sum(bit << t for t, bit in enumerate(fired)), "y": int(ys[1][k])}
+            frame |= dict(zip(sum_widths, totals, strict=True), expected=int(expected[k]))
+            record(frame | {CLOCK: 0})
 
 
 def write_stream_waves(

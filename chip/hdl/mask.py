@@ -81,9 +81,13 @@ def signal_name(signal: int) -> str:
     return {LOW: "low", HIGH: "high"}.get(signal, f"n{signal}")
 
 
+def _has_phases(circuit: Circuit) -> bool:
+    return bool(circuit.rows or circuit.latches) or any(port.must_hold for port in circuit.inputs)
+
+
 def _with_clock_check(circuit: Circuit, module: str) -> str:
     """Adds what only a simulator with X can use, and MyHDL cannot express."""
-    if not (circuit.rows or circuit.latches):
+    if not _has_phases(circuit):
         return module
     watched = [port.name for port in circuit.inputs if port.must_hold]
     literals = {signal for row in circuit.rows for signal in row.inputs}
@@ -137,13 +141,14 @@ def _levels(circuit: Circuit) -> list[Level]:
     for elements in circuit.rows, circuit.gates, circuit.storage:
         read.update(signal for element in elements for signal in element.inputs)
     levels: dict[int, Level] = defaultdict(dict)
-    if circuit.rows or circuit.latches:
+    if _has_phases(circuit):
         levels[0] = {"precharge": CLOCK, "stale": "low"}
     # Linters want every wire read, unless its name says otherwise.
-    levels[1] = {"unused": f"{CLOCK} | stale" if levels[0] else CLOCK}
+    levels[1] = {"unused": "precharge | stale" if levels[0] else CLOCK}
     for port in circuit.inputs:
+        spoilt = " ^ stale" * port.must_hold  # also for the terms that are gates
         for signal, pin in zip(port.signals, port.pins, strict=True):
-            levels[1]["unused_" * (signal not in read) + signal_name(signal)] = pin
+            levels[1]["unused_" * (signal not in read) + signal_name(signal)] = pin + spoilt
 
     clock, precharge, stale = map(_Expression, (CLOCK, "precharge", "stale"))
     depth: dict[int, int] = {}

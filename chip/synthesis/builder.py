@@ -15,6 +15,7 @@ from modpla.chip.network import Literal, Term
 from modpla.chip.synthesis.finishing import check_clocking, pruned
 
 FALSE, TRUE = 0, 1
+SHORT_TERM = 2  # literals
 
 # By phase, then by the number of inputs.
 _AND_KINDS = ({2: gates.NAND2, 3: gates.NAND3, 4: gates.NAND4}, {2: gates.NOR2, 3: gates.NOR3})
@@ -33,6 +34,7 @@ class Builder:
         self._outputs: list[Port] = []
         self._registers: dict[int, Register | None] = {}  # by output; None until it is fed
         self._latches: list[Latch] = []
+        self._sources: set[int] = set()  # the inputs and the stored bits
         self.depth = [0, 0]  # gates on the longest path to each signal
         self._swaps: defaultdict[Hashable, list[GatePin]] = defaultdict(list)
         self._made: dict[Hashable, tuple[int, ...]] = {}
@@ -42,12 +44,12 @@ class Builder:
     # Ports
 
     def input_bus(self, name: str, width: int, must_hold: bool = False) -> list[int]:
-        signals = tuple(self._signal() for _ in range(width))
+        signals = tuple(self._source() for _ in range(width))
         self._inputs.append(Port(name, signals, must_hold=must_hold))
         return [2 * signal for signal in signals]
 
     def input(self, name: str) -> int:
-        self._inputs.append(Port(name, (signal := self._signal(),), is_bus=False))
+        self._inputs.append(Port(name, (signal := self._source(),), is_bus=False))
         return 2 * signal
 
     def output_bus(self, name: str, bits: Iterable[int]) -> None:
@@ -60,7 +62,7 @@ class Builder:
 
     def register(self) -> int:
         """The output of a new register. Its data may depend on it, so `feed` gives that later."""
-        self._registers[signal := self._signal()] = None
+        self._registers[signal := self._source()] = None
         return 2 * signal
 
     def feed(self, register: int, data: int, enable: int = TRUE) -> None:
@@ -78,19 +80,23 @@ class Builder:
 
     def latch(self, data: int, enable: int = TRUE, level: int = 1) -> int:
         """Follows `data` while the clock is at `level` and `enable` is 1."""
-        output = self._signal()
+        output = self._source()
         self._latches.append(Latch(data >> 1, self.wire(enable), output, level, self.region))
         return 2 * output + (data & 1)
 
     # Logic
 
     def term(self, bits: Iterable[int]) -> int:
-        """The AND of these bits as a row of the plane, so valid only while the clock is low."""
+        """The AND of these bits as a row of the plane, so valid only while the clock is low.
+
+        A short term of inputs or stored bits is smaller as a gate. The proof could not tell one
+        that reads gates from those gates, so that stays a row.
+        """
         factors = set(bits) - {TRUE}
         if FALSE in factors or any(bit ^ 1 in factors for bit in factors):
             return FALSE
-        if not factors:
-            return TRUE
+        if len(factors) <= SHORT_TERM and all(bit >> 1 in self._sources for bit in factors):
+            return self.all_of(sorted(factors))
         literals = tuple(Literal(bit >> 1, bool(bit & 1)) for bit in sorted(factors))
         if literals not in self.rows:
             self.rows[literals] = Row(literals, self._signal())
@@ -200,6 +206,10 @@ class Builder:
             self._parity[signals] = (2 * total + 1 - phase) ^ inversions
             self._made[gates.MINORITY.name, *sorted(inputs)] = (carry,)
         return 2 * total + 1 - phase, 2 * carry + 1 - phase
+
+    def _source(self) -> int:
+        self._sources.add(signal := self._signal())
+        return signal
 
     def _signal(self) -> int:
         self.depth.append(0)

@@ -21,7 +21,7 @@ def map_circuit(circuit: Circuit, process: Process, longest_strip: int | None = 
     """The circuit's gates come first, in order. A line has one driver, whatever its load."""
     groups = clock_groups(circuit)
     mapper = _Mapper(with_hold_delays(circuit, groups), process)
-    mapper.map_gates()
+    mapper.map_gates(len(circuit.gates))
     swaps = mapper.map_plane(longest_strip or process.library.longest_strip)
     mapper.map_storage([[cell.output for cell in group] for group in groups])
     mapper.map_outputs()
@@ -56,8 +56,12 @@ class _Mapper:
                     self._names.setdefault(signal, pin)
         self._helper = cache(self._new_helper)
 
-    def map_gates(self) -> None:
-        for kind, inputs, outputs, region in self.circuit.gates:
+    def map_gates(self, hold_delays_from: int) -> None:
+        """An inverter is a driver, unless it serves storage or a port."""
+        for number, (kind, inputs, outputs, region) in enumerate(self.circuit.gates):
+            is_bound = inputs[0] in self._stored or outputs[0] in self._names
+            if kind is gates.INV and number < hold_delays_from and not is_bound:
+                region = Region.DRIVERS
             read = self._net if kind is gates.INV else self._shielded
             nets = (*map(read, inputs), *map(self._net, outputs))
             self.instances.append(Instance(self.library.gates[kind.name], nets, region))

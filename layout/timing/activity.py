@@ -9,7 +9,7 @@ from modpla.chip.circuit import CLOCK
 from modpla.chip.compiled import compiled
 from modpla.layout.cells import POWER
 from modpla.layout.process.corners import Corner
-from modpla.layout.timing.graph import Floats, Phase, TimingGraph, at_slew
+from modpla.layout.timing.graph import NEVER, Floats, Phase, TimingGraph, at_slew
 from modpla.layout.timing.stages import Stage
 
 HALF_CYCLE = 1e6  # ns: long enough for anything
@@ -35,17 +35,30 @@ class Logic(NamedTuple):
     masks: NDArray
 
 
-class Activity:
-    """An event-driven model of a macro. Stored bits count as inputs, which change as `x` does."""
+class Edges(NamedTuple):
+    """For each net: its first level, how often it changes, and when."""
 
-    def __init__(self, graph: TimingGraph, corner: Corner) -> None:
+    first: NDArray
+    counts: NDArray
+    times: Floats
+
+
+class Activity:
+    """An event-driven model of a macro. Stored bits count as inputs, which change as `x` does.
+
+    That is `setup` ns before the clock falls, or else as it rises.
+    """
+
+    def __init__(self, graph: TimingGraph, corner: Corner, setup: float = HALF_CYCLE) -> None:
+        self._setup = setup
         pins = sorted(graph.inputs.keys() - {CLOCK}, key=lambda pin: (len(pin), pin))  # by index
         stored = [latch.selector.output for latch in graph.latches]
         self.x = np.array([*map(graph.inputs.get, pins), *stored], np.int64)
         self._clock, self._y = graph.inputs[CLOCK], np.array([*graph.outputs.values()], np.int64)
         self._power = graph.extracted.ports[POWER]
         curves = graph.curves(corner)
-        slews = graph.arrivals(Phase.EVALUATE, curves).slew
+        evaluated, static = (graph.arrivals(p, curves) for p in (Phase.EVALUATE, Phase.SETUP))
+        slews = np.where(evaluated.time > NEVER, evaluated.slew, static.slew)
         stages = [number for number, stage in enumerate(graph.stages) if not stage.shape.is_latch]
         arcs = np.flatnonzero(np.isin(graph.stage_of, stages))
         masks = [_masks(graph.stages[number]) for number in stages]
@@ -63,11 +76,11 @@ class Activity:
         self._energy = charged * corner.volts**2 / 2000
 
     def cycles(self, vectors: NDArray[np.uint8]) -> Cycles:
-        """Evaluate each vector, then precharge and change to the next."""
-        return self._run(self._logic, vectors)
+        """Change to each vector from the one before, evaluate it, and precharge."""
+        return self._run(self._logic, np.stack([np.roll(vectors, 1, axis=0), vectors], axis=1))
 
-    def slow_vector(self, seed: int = 0, scatter: float = 0) -> NDArray[np.uint8]:
-        """An input that settles late, found by a genetic algorithm.
+    def slow_change(self, seed: int = 0, scatter: float = 0) -> NDArray[np.uint8]:
+        """Two inputs, of which the second settles late, found by a genetic algorithm.
 
         Each arc's delay is first changed at random, by up to the share `scatter`.
         """
@@ -75,19 +88,26 @@ class Activity:
         logic = self._logic._replace(
             delays=delays * (1 + rng.uniform(-scatter, scatter, delays.shape))
         )
-        vectors = rng.integers(2, size=(ANCESTORS, len(self.x)), dtype=np.uint8)
+        changes = rng.integers(2, size=(ANCESTORS, 2, len(self.x)), dtype=np.uint8)
+        rates = np.geomspace(min(1 / len(self.x), 0.3), 0.3, OFFSPRING)[:, None, None]
         for _ in range(GENERATIONS):
             # Of those that tie the newest survives, so that the search drifts across plateaus.
-            _, best = np.unique(-self._run(logic, vectors).settling, return_index=True)
-            survivors = vectors[best[:SURVIVORS]]
+            _, best = np.unique(-self._run(logic, changes).settling, return_index=True)
+            survivors = changes[best[:SURVIVORS]]
             parents = survivors[rng.integers(len(survivors), size=OFFSPRING)]
-            rates = np.geomspace(min(1 / len(self.x), 0.3), 0.3, OFFSPRING)[:, None]
-            vectors = np.concatenate([parents ^ (rng.random(parents.shape) < rates), survivors])
+            changes = np.concatenate([parents ^ (rng.random(parents.shape) < rates), survivors])
         return survivors[0]
 
-    def _run(self, logic: Logic, vectors: NDArray[np.uint8]) -> Cycles:
-        pins = self.x, self._clock, self._power, self._y
-        return Cycles(*_run_cycles(logic, *pins, self._energy, np.ascontiguousarray(vectors)))
+    def _run(self, logic: Logic, changes: NDArray[np.uint8]) -> Cycles:
+        (settling, energy), nets = np.zeros((2, len(changes))), len(self._energy)
+        first, counts = np.zeros((2, nets), np.int64)
+        edges = Edges(first, counts, np.empty((nets, MOST_EDGES)))
+        edges.first[[self._power, self._clock]] = 1
+        edges.counts[self._clock], edges.times[self._clock, :2] = 2, (0, HALF_CYCLE)
+        edges.times[self.x, 0] = -self._setup
+        seen, changes = np.empty(len(logic.source), np.int64), np.ascontiguousarray(changes)
+        _run_cycles(logic, edges, seen, self.x, self._y, self._energy, changes, settling, energy)
+        return Cycles(settling, energy)
 
 
 def _masks(stage: Stage) -> list[int]:
@@ -110,42 +130,40 @@ def _arc_delays(curves: Floats, slews: Floats) -> Floats:
 @compiled
 def _run_cycles(
     logic: Logic,
+    edges: Edges,
+    seen: NDArray,
     x: NDArray,
-    clock: int,
-    power: int,
     y: NDArray,
     edge_energy: Floats,
-    vectors: NDArray,
-) -> tuple[Floats, Floats]:
-    settling, energy = np.zeros(len(vectors)), np.zeros(len(vectors))
-    times = np.full((len(edge_energy), MOST_EDGES), HALF_CYCLE)
-    counts, first = np.zeros(len(times), np.int64), np.zeros(len(times), np.int64)
-    times[clock, 0], counts[clock], first[clock] = 0, 2, 1
-    first[power] = 1
-    for row in range(len(vectors)):
+    changes: NDArray,
+    settling: Floats,
+    energy: Floats,
+) -> None:
+    first, counts, times = edges
+    for row in range(len(changes)):
         for bit, net in enumerate(x):
-            first[net] = vectors[row, bit]
-            counts[net] = vectors[row, bit] != vectors[(row + 1) % len(vectors), bit]
-        _follow_edges(logic, first, counts, times)
+            first[net] = changes[row, 0, bit]
+            counts[net] = changes[row, 0, bit] != changes[row, 1, bit]
+        _follow_edges(logic, edges, seen)
         for net in y:
             for time in times[net, : counts[net]]:
                 if settling[row] < time < HALF_CYCLE / 2:
                     settling[row] = time
         for net in range(len(counts)):
             energy[row] += counts[net] * edge_energy[net]
-    return settling, energy
 
 
 @compiled
-def _follow_edges(logic: Logic, first: NDArray, counts: NDArray, times: Floats) -> None:
-    """Fill in each stage's first level and the times of its edges."""
+def _follow_edges(logic: Logic, edges: Edges, seen: NDArray) -> None:
+    """Fill in the edges of each stage. `seen` is scratch space, for each arc."""
     arc_starts, source, target, delays, mask_starts, masks = logic
-    seen = np.zeros(len(source), np.int64)
+    first, counts, times = edges
     for stage in range(len(arc_starts) - 1):
         start, stop = arc_starts[stage], arc_starts[stage + 1]
         net, state, count, level, next_arc, now = target[start], 0, 0, -1, start, 0.0
         for arc in range(start, stop):
             state |= first[source[arc]] << (arc - start)
+            seen[arc] = 0
         while now < np.inf:
             new_level = 1
             for path in range(mask_starts[stage], mask_starts[stage + 1]):

@@ -41,6 +41,7 @@ class Paths(NamedTuple):
 class PortTiming(NamedTuple):
     """Of an input port, the worst over its pins."""
 
+    name: str
     pins: list[str]
     setups: dict[int, Floats]  # before each edge of the clock that needs it, by the input's slew
     holds: dict[int, float]  # after each
@@ -61,18 +62,19 @@ class CornerTiming:
     cycle: float  # the shortest period, for what the storage gets from a rising edge
     hold: float  # how long evaluated outputs last after the clock rises
     hold_slack: float | None  # the least of any storage
-    has_plane: bool = True  # if not, the outputs follow the inputs or the storage
+    inputs_hold: bool  # whether they may change until the falling clock, as without any storage
 
     @property
     def longest_path(self) -> float:
         """The delay of the longest path, whether or not any input sends an edge along it."""
-        static = (_latest(port.paths, 0) for port in self.inputs if not self.has_plane)
+        static = (_latest(port.paths, 0) for port in self.inputs)
         return max([_latest(self.evaluated, 0), *static])
 
     @property
     def evaluation(self) -> float:
         """The shortest low phase, which takes outputs and storage all the way to the supplies."""
-        return max(_latest(self.evaluated, SETTLING), self.capture)
+        static = (_latest(port.paths, SETTLING) for port in self.inputs if self.inputs_hold)
+        return max(_latest(self.evaluated, SETTLING), self.capture, *static)
 
     def setup(self, edge: int) -> float:
         """How long before this edge of the clock the inputs must settle."""
@@ -136,8 +138,8 @@ def analyse(graph: TimingGraph, slowest: TimingGraph | None = None) -> Timing:
     if len(graph.extracted) <= SMALL_MACRO and not graph.latches and slowest is graph:
         # The fewer the terms, the likelier it is that no edge survives the longest path.
         for corner, longest in delays.items():
-            model = Activity(graph, corner)
-            settling = model.cycles(model.slow_vector()[None]).settling.max()
+            model = Activity(graph, corner, corners[corner].setup(FALL) / MARGIN)
+            settling = model.cycles(model.slow_change()).settling[-1]
             delays[corner] = min(longest, MARGIN * float(settling))
     return Timing(
         graph.corners.typical, corners, delays, float(activity.cycles(vectors).energy.mean())
@@ -161,7 +163,7 @@ def time_corner(graph: TimingGraph, corner: Corner) -> CornerTiming:
     for capture in captures(graph):
         settling[capture.setup_edge] += capture.settling
 
-    def time_port(pins: list[str]) -> PortTiming:
+    def time_port(name: str, pins: list[str]) -> PortTiming:
         moved = timer.moved(Phase.SETUP, pins)
         setups = {
             edge: np.array([timer.settled(Phase.SETUP, nets, s, pins) for s in CLOCK_SLEWS])
@@ -171,7 +173,7 @@ def time_corner(graph: TimingGraph, corner: Corner) -> CornerTiming:
         held = holds.of_inputs(pins)
         if FALL in setups and not held:  # it reaches literals, and no storage
             held = {RISE: 0.0}
-        return PortTiming(pins, setups, held, timer.paths(Phase.SETUP, pins))
+        return PortTiming(name, pins, setups, held, timer.paths(Phase.SETUP, pins))
 
     ports = defaultdict(list)
     for pin in graph.inputs:
@@ -188,7 +190,7 @@ def time_corner(graph: TimingGraph, corner: Corner) -> CornerTiming:
     return CornerTiming(
         corner,
         capacitance={port: float(loads[net]) for port, net in graph.inputs.items()},
-        inputs=[time_port(pins) for name, pins in ports.items() if name != CLOCK],
+        inputs=[time_port(name, pins) for name, pins in ports.items() if name != CLOCK],
         evaluated=evaluated,
         launched=timer.paths(Phase.LAUNCH),
         precharge=max(timer.settled(Phase.PRECHARGE, plane + settling[FALL]), overhang),
@@ -196,7 +198,7 @@ def time_corner(graph: TimingGraph, corner: Corner) -> CornerTiming:
         cycle=timer.settled(Phase.PRECHARGE, settling[RISE]),
         hold=_shortest_hold(graph, corner),
         hold_slack=_least_slack(holds) if graph.latches else None,
-        has_plane=bool(graph.strips),
+        inputs_hold=not graph.latches,
     )
 
 

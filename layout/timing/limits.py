@@ -64,9 +64,11 @@ class Crosstalk:
     def __init__(self, graph: TimingGraph) -> None:
         self.graph = graph
         curves = graph.curves(graph.corners.typical)
-        self.switches = (
-            graph.arrivals(Phase.EVALUATE, curves, ports=_free_inputs(graph)).time > NEVER
-        )
+        # What an input sets moving may go on during evaluation, unless a literal waits for it.
+        settled = _before_literals(graph)
+        free = [port for port, net in graph.inputs.items() if not settled[net] and port != CLOCK]
+        self.switches = graph.arrivals(Phase.EVALUATE, curves, ports=free).time > NEVER
+        self.switches |= (graph.arrivals(Phase.SETUP, curves).time > NEVER) & ~settled[:, None]
         # The fastest that each net rises and falls.
         self.slews = np.full(self.switches.shape, np.inf)
         np.minimum.at(self.slews, graph.target, curves[:, :, 1, 0])
@@ -122,13 +124,14 @@ class Crosstalk:
         return graph.corners.leaky.volts * parasitics.sum_by_net(share * counts)
 
 
-def _free_inputs(graph: TimingGraph) -> list[str]:
-    """Those that may change during evaluation, since only latches join them to any literal."""
-    held = {net for strip in graph.strips for net in strip.literals}
+def _before_literals(graph: TimingGraph) -> NDArray[np.bool_]:
+    """For each net, whether it reaches a literal other than through a latch."""
+    reaches = np.zeros(len(graph.extracted.nets), bool)
+    reaches[[net for strip in graph.strips for net in strip.literals]] = True
     for stage in reversed(graph.stages):
-        if stage.output in held and not stage.shape.is_latch:
-            held.update(stage.inputs)
-    return [port for port, net in graph.inputs.items() if net not in held and port != CLOCK]
+        if reaches[stage.output] and not stage.shape.is_latch:
+            reaches[list(stage.inputs)] = True
+    return reaches
 
 
 def _strip_faults(crosstalk: Crosstalk) -> Iterator[Fault]:

@@ -1,7 +1,7 @@
 """The timing of a macro at one corner, for a static timing analyser.
 
 The falling clock launches `y`, and `x` must be set up before it. The rising clock takes `y` away
-again, and `x` must hold until then. Ports that meet storage get whatever arcs timing finds.
+again, and `x` must hold until then. Short terms and storage get whatever arcs timing finds.
 """
 
 from collections.abc import Callable, Iterable
@@ -32,6 +32,7 @@ def write_liberty(macro: Macro, timing: CornerTiming, path: Path | str) -> None:
         f'cell ("{name}")',
         f"area : {macro.width * macro.height / 1e6:.3f};",
         "is_macro_cell : true;",
+        "interface_timing : true;",  # or else OpenSTA takes arcs from `x` and `clk` for a latch
         "dont_use : true;",
         "dont_touch : true;",
         _group(f"pg_pin ({POWER})", "pg_type : primary_power;", f"voltage_name : {POWER};"),
@@ -104,15 +105,18 @@ def _input_pin(timing: CornerTiming, name: str) -> list[str]:
 
 def _output_pin(timing: CornerTiming, name: str) -> list[str]:
     arcs = []
-    if paths := timing.evaluated.get(name):
+    evaluated = timing.evaluated.get(name)
+    static = {port.name: port.paths[name] for port in timing.inputs if name in port.paths}
+    if evaluated:
+        arcs.append(_arc("falling_edge", _delays(evaluated)))
+    # Every other arc is the slowest, so this one stands for the fastest in checks of hold.
+    if paths := evaluated or next(iter(static.values()), None):
         holds = [_table(f"cell_{edge} (scalar)", timing.hold) for edge in EDGES]
-        arcs += [_arc("falling_edge", _delays(paths)), _arc("rising_edge", holds + _slews(paths))]
+        arcs.append(_arc("rising_edge", holds + _slews(paths)))
     if paths := timing.launched.get(name):
         arcs.append(_arc("rising_edge", _delays(paths)))
-    for port in timing.inputs:
-        if paths := port.paths.get(name):
-            tables = ["timing_sense : non_unate;", *_delays(paths)]
-            arcs += [_arc("combinational", tables, pin) for pin in port.pins]
+    for port, paths in static.items():
+        arcs.append(_arc("combinational", ["timing_sense : non_unate;", *_delays(paths)], port))
     return [f"max_capacitance : {OUTPUT_LOADS[-1] / 1000};", *arcs]
 
 

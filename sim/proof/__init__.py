@@ -127,12 +127,10 @@ def _prove(network: Network, extracted: Extracted, claim: Claim, plan: Plan) -> 
 def _add_whole_adders(logic: Logic, plan: Plan) -> None:
     """Adds nodes to search among. Whatever the optimiser makes, mere nodes cannot mislead."""
     build = Builder()
-    # The builder numbers these inputs one higher than the graph does.
-    add_up(build, plan, build.input_bus("x", logic.input_count))
-    bits = {
-        row.miss: logic.all_of(2 * (signal - 1) + inverted for signal, inverted in row.literals) ^ 1
-        for row in build.rows.values()
-    }
+    add_up(build, plan, x := build.input_bus("x", logic.input_count))
+    bits = {bit >> 1: 2 * (1 + index) for index, bit in enumerate(x)}
+    for literals, miss in build.rows.values():
+        bits[miss] = logic.all_of(bits[signal] ^ inverted for signal, inverted in literals) ^ 1
     for kind, inputs, outputs, _ in build.gates:
         tables = kind.function(*truth_columns(len(inputs)))
         # A carry must come before its sum.

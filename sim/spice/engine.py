@@ -22,6 +22,7 @@ from modpla.layout.timing.activity import Activity
 from modpla.layout.timing.analysis import time_corner
 from modpla.layout.timing.graph import INPUT_SLEW, OUTPUT_LOAD, Floats, TimingGraph
 from modpla.layout.timing.limits import PORT_OHMS
+from modpla.layout.timing.table import FALL
 from modpla.layout.verify.transistors import Extracted
 from modpla.sim.errors import SimulationError
 from modpla.sim.spice.ngspice import QUICK, Drive, Experiment, Waves, run_experiment
@@ -87,12 +88,12 @@ def varied_vectors(network: Network) -> Vectors:
 
 
 def telling_vectors(network: Network, graph: TimingGraph, count: int, corner: Corner) -> Vectors:
-    """By turns a vector that settles late, and one with a result that no earlier one has."""
-    vectors = np.resize(varied_vectors(network), (count, len(network.inputs))).repeat(2, 0)[:count]
+    """By turns two vectors of which the second settles late, and one with a new result."""
+    varied = np.resize(varied_vectors(network), (-(-count // 3), len(network.inputs)))
     # The model's slowest input need not be ngspice's, so all searches but one blur its delays.
-    model = Activity(graph, corner)
-    vectors[::2] = [model.slow_vector(seed, SCATTER * (seed > 0)) for seed in range(0, count, 2)]
-    return vectors
+    model = Activity(graph, corner, time_corner(graph, corner).setup(FALL))
+    threes = ([*model.slow_change(k, SCATTER * (k > 0)), each] for k, each in enumerate(varied))
+    return np.concatenate([*threes])[:count]
 
 
 def run_cycles(
@@ -102,15 +103,23 @@ def run_cycles(
     period: float | None = None,
     log: Path | None = None,
 ) -> Cycles:
-    """Evaluate each vector in turn. Without a `period`, the clock is slow enough for any corner."""
+    """Evaluate each vector in turn. Without a `period`, the clock is slow enough for any corner.
+
+    At a timed corner, `x` comes as late as its setup time allows.
+    """
     chip = graph.extracted
     period = period or 3 * time_corner(graph, graph.corners.slow).period
+    is_timed = corner in graph.corners.timed
+    setup = time_corner(graph, corner).setup(FALL) if is_timed else period
+    # A pin follows its source by about this many ns.
+    charging = PORT_OHMS * graph.loads(graph.corners.typical) / 1e6
     falls = START + period * np.arange(len(vectors))
     rises = falls + period / 2
     clock = sorted([(time, 0) for time in falls] + [(time, 1) for time in rises])
     drives = {graph.inputs[CLOCK]: Drive(1, clock, INPUT_SLEW)}
     for net, levels in zip(chip.bus("x"), vectors.T.tolist(), strict=True):
-        changes = list(zip(rises, [*levels[1:], levels[0]], strict=True))
+        times = np.maximum(falls + period - setup - charging[net], rises)
+        changes = list(zip(times, [*levels[1:], levels[0]], strict=True))
         drives[net] = Drive(levels[0], changes, INPUT_SLEW, PORT_OHMS)
     y = chip.bus("y")
     waves, bits = drive_pins(graph, drives, y, rises, falls[-1] + period, corner, log)
@@ -121,9 +130,7 @@ def run_cycles(
         for fall, rise in zip(falls, rises, strict=True)
     ]
     sources = [chip.ports[POWER], *drives]
-    charge = [
-        sum(waves.charge(net, t - START, t - START + period) for net in sources) for t in falls
-    ]
+    charge = [sum(waves.charge(net, t, t + period) for net in sources) for t in falls]
     return Cycles(
         from_lanes(to_lanes(bits), len(vectors)),
         np.array(settling),

@@ -99,11 +99,11 @@ def stress_strip(
 
 def simulate_longest_path(graph: TimingGraph, corner: Corner, log: Path | None = None) -> float:
     """The delay of the stages on the longest path, with their loads and their other inputs held."""
-    # Without a plane, the path starts at an input.
-    phase = Phase.EVALUATE if graph.strips else Phase.SETUP
-    arrivals = graph.arrivals(phase, graph.curves(corner))
     stored = (capture.data for capture in captures(graph) if capture.setup_edge == RISE)
-    end = max([*graph.outputs.values(), *stored], key=lambda net: arrivals.time[net].max())
+    ends, curves = [*graph.outputs.values(), *stored], graph.curves(corner)
+    both = (graph.arrivals(phase, curves) for phase in (Phase.EVALUATE, Phase.SETUP))
+    arrivals = max(both, key=lambda found: found.time[ends].max())
+    end = max(ends, key=lambda net: arrivals.time[net].max())
     if not (path := graph.latest_path(arrivals, end)):
         return 0.0
     loads, hidden = graph.loads(corner), graph.hidden_loads(corner)

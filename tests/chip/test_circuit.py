@@ -50,13 +50,17 @@ def test_a_shift_register_needs_no_gates_and_unread_storage_is_dropped():
     assert (len(circuit.registers), circuit.latches, circuit.gates) == (3, (), ())
 
 
+def row_with(build, bit):
+    return build.term([bit, *build.input_bus(f"beside{bit}", 2)])
+
+
 @pytest.mark.parametrize(
     ("make", "complaint"),
     [
         (lambda build, a: build.register(), "never fed"),
         (lambda build, a: build.feed(build.delayed(a), a), "no data yet"),
-        (lambda build, a: build.term([build.term([a])]), "literal that moves"),
-        (lambda build, a: build.term([build.latch(a, level=0)]), "literal that moves"),
+        (lambda build, a: row_with(build, row_with(build, a)), "literal that moves"),
+        (lambda build, a: row_with(build, build.latch(a, level=0)), "literal that moves"),
         (lambda build, a: build.latch(a, enable=build.delayed(a)), "enable moves"),
     ],
 )

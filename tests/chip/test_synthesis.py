@@ -13,6 +13,7 @@ from modpla.chip.network import Literal, Network, Output, Readout
 from modpla.chip.random_networks import any_network, random_network, random_vectors
 from modpla.chip.reference import evaluate
 from modpla.chip.synthesis import synthesise
+from modpla.chip.synthesis.finishing import count_readers
 
 EXAMPLES = ["cancer", "sbox", "dense", "digits", "trees", "mnist14", "mnist", "mnist_large"]
 
@@ -34,7 +35,7 @@ def kinds(network):
 
 
 def assert_well_formed(circuit):
-    driven = {row.miss for row in circuit.rows}
+    driven = {*circuit.port("x").signals, *(row.miss for row in circuit.rows)}
     for gate in circuit.gates:
         assert len(set(gate.inputs)) == len(gate.inputs) == len(gate.kind.inputs)
         assert driven.issuperset(gate.inputs)
@@ -119,7 +120,14 @@ def test_the_leaves_of_a_tree_need_no_adder():
 def test_a_weight_common_to_all_classes_of_an_argmax_is_dropped():
     weights = [[5, 1, 0, 0], [5, 0, 1, 0], [5, 0, 0, 1]]
     circuit = synthesise(network_of(singles(4), weights, 16, Readout.ARGMAX))
-    assert [row.inputs for row in circuit.rows] == [(s,) for s in circuit.port("x").signals[1:]]
+    assert [count_readers(circuit)[s] > 0 for s in circuit.port("x").signals] == [0, 1, 1, 1]
+
+
+def test_only_a_term_of_three_literals_or_more_is_a_row():
+    terms = [tuple(map(Literal, inputs)) for inputs in ([0], [1, 2], [3, 4, 5])]
+    network = network_of(terms, [[1, 2, 4]], 8)
+    assert_computes(network)
+    assert [len(row.literals) for row in synthesise(network).rows] == [3]
 
 
 def test_a_threshold_with_one_end_in_reach_is_only_a_sign(example):

@@ -158,7 +158,7 @@ def test_a_macro_between_registers_simulates_without_a_race(verilog):
 @pytest.mark.parametrize(
     ("pattern", "planted", "finding"),
     [
-        (r"= x\[(\d)\]", r"= ~x[\1]", "y is"),
+        (r"\(x\[(\d)\]", r"(~x[\1]", "y is"),
         (r"\(precharge \|", "(~precharge |", "y is"),
         (r"y = \{\w+", "y = {1'bx", "X or Z"),
         (r"y = \{\w+", "y = {1'bz", "X or Z"),

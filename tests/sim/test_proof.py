@@ -13,6 +13,7 @@ from modpla.chip.network import Literal, Network, Output, Readout
 from modpla.chip.random_networks import any_network, random_network, shaped_network
 from modpla.chip.reference import evaluate
 from modpla.chip.synthesis import synthesise
+from modpla.chip.synthesis.finishing import count_readers
 from modpla.chip.synthesis.plan import Form, plan_sums
 from modpla.layout.mapping import map_circuit
 from modpla.layout.netlist import Instance
@@ -94,7 +95,7 @@ def test_a_sum_whose_low_columns_cannot_reach_y_is_proved_without_them():
     output = Output("y", 2**20, (2**18 - 2**16, *weights))
     network = Network("gap", Readout.THRESHOLD, tuple(map(str, range(60))), ((), *terms), (output,))
     circuit = synthesise(network)
-    assert len(circuit.rows) == 30
+    assert len(count_readers(circuit).keys() & circuit.port("x").signals) == 30
     assert prove(network, transistors(circuit)) == []
 
 
@@ -148,9 +149,8 @@ def test_a_miswired_circuit_is_proved_exactly_when_it_is_still_right():
         circuit, vectors = synthesise(network), all_vectors(network)
         if circuit.gates:
             gate = rng.randrange(len(circuit.gates))
-            earlier = [row.miss for row in circuit.rows] + [
-                g.outputs[0] for g in circuit.gates[:gate]
-            ]
+            earlier = [*circuit.port("x").signals, *(row.miss for row in circuit.rows)]
+            earlier += [g.outputs[0] for g in circuit.gates[:gate]]
             faulty = circuit.rewired({GatePin(gate, 0): rng.choice(earlier)})
             verdicts.append(np.array_equal(execute(faulty, vectors), evaluate(network, vectors)))
             assert (prove(network, transistors(faulty)) == []) == verdicts[-1], seed

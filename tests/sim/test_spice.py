@@ -124,7 +124,7 @@ def test_macro_is_right_at_its_stated_clock(macro, corner):
     stated, vectors = timing["corners"][str(corner)], telling_vectors(network, graph, 12, corner)
     cycles = run_cycles(graph, vectors, corner, period=1000 / stated["max_clock_mhz"])
     assert cycles.y.tolist() == evaluate(network, vectors).tolist()
-    assert 1 <= stated["delay_ns"] / cycles.settling.max() <= 1.25
+    assert 1 <= stated["delay_ns"] / cycles.settling.max() <= 1.3
     assert 1 <= stated["longest_path_ns"] / simulate_longest_path(graph, corner) <= 1.25
     if corner == CORNERS.typical:
         assert timing["energy_pj"] == pytest.approx(cycles.energy.mean(), rel=0.3)

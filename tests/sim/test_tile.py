@@ -8,6 +8,7 @@ from modpla.chip.execution import play
 from modpla.chip.network import Literal, Network, Output, Readout
 from modpla.chip.random_networks import random_network, random_vectors
 from modpla.chip.synthesis import synthesise
+from modpla.chip.synthesis.finishing import count_readers
 from modpla.chip.tile.circuit import tile_circuit
 from modpla.chip.tile.pinout import INPUT_PINS, MOST_BITS, Pinout
 from modpla.layout.mapping import map_circuit
@@ -69,7 +70,7 @@ def test_the_circuit_follows_the_reference(design):
 
 def test_only_used_inputs_are_stored(design):
     _, circuit, pinout, netlist = design
-    used = {literal.input for row in circuit.rows for literal in row.literals}
+    used = count_readers(circuit).keys() & circuit.port("x").signals
     latches = [i for i in netlist.instances if i.cell is SKY130.library.latch]
     assert len(latches) == len(used) * pinout.is_loaded
 

@@ -62,7 +62,7 @@ def compare(network: Network, count: int) -> None:
     "--vectors",
     default=6,
     show_default=True,
-    help="At each corner; half settle late. Twice as many random ones give the energy.",
+    help="At each corner; a third settle late. Twice as many random ones give the energy.",
 )
 def main(networks: tuple[str, ...], generated: int, vectors: int) -> None:
     ratios = (f"Ratio at {corner.process}" for corner in DEFAULT_PROCESS.corners.timed)
