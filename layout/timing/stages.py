@@ -166,10 +166,15 @@ def _recognise(
         orders = list(permutations(gates))
     else:
         raise StageError(f"is in a static gate of more than {MOST_INPUTS} inputs")
-    shapes = {order: _shape(devices, order, output, is_strip, smallest) for order in orders}
-    order = min(shapes, key=lambda order: shapes[order].name)
+    sides = _sides(devices, output)
+    order = min(orders, key=lambda order: _name(sides, _letters(order), smallest))
     inputs = gates if is_strip else order
-    return shapes[order], [*map(int, inputs)], int(output), [*map(int, inner)]
+    return (
+        _shape(devices, order, output, is_strip, smallest),
+        [*map(int, inputs)],
+        int(output),
+        [*map(int, inner)],
+    )
 
 
 def _one_literal(devices: list[Transistor], output: str) -> tuple[list[str], list[Transistor]]:
@@ -194,8 +199,8 @@ def _shape(
     is_strip: bool,
     smallest: tuple[int, int],
 ) -> Shape:
-    inputs = ascii_lowercase[: len(order)]
-    names = dict(zip(order, inputs, strict=True)) | {output: OUTPUT}
+    letters, sides = _letters(order), _sides(devices, output)
+    names = letters | {output: OUTPUT}
     renamed = tuple(
         t._replace(
             drain=names.get(t.drain, t.drain),
@@ -204,15 +209,23 @@ def _shape(
         )
         for t in devices
     )
-    down = list(_paths([t for t in renamed if not t.is_pmos], OUTPUT, GROUND))
-    up = list(_paths([t for t in renamed if t.is_pmos], OUTPUT, POWER))
-    name = "/".join(
-        "+".join(sorted(_spell(path, smallest) for path in paths)) for paths in (down, up)
-    )
     pull_downs, pull_ups = (
-        tuple(sorted({"".join(t.gate for t in path) for path in paths})) for paths in (down, up)
+        tuple(sorted({"".join(letters[t.gate] for t in path) for path in paths})) for paths in sides
     )
-    return Shape(name, inputs, renamed, pull_downs, pull_ups, is_strip)
+    inputs = ascii_lowercase[: len(order)]
+    return Shape(_name(sides, letters, smallest), inputs, renamed, pull_downs, pull_ups, is_strip)
+
+
+def _letters(order: tuple[str, ...]) -> dict[str, str]:
+    return dict(zip(order, ascii_lowercase, strict=False))
+
+
+def _sides(devices: list[Transistor], output: str) -> list[list[Path]]:
+    """The paths to ground, and those to power."""
+    return [
+        [*_paths([t for t in devices if t.is_pmos == is_pmos], output, rail)]
+        for is_pmos, rail in ((False, GROUND), (True, POWER))
+    ]
 
 
 def _paths(devices: list[Transistor], start: str, rail: str) -> Iterator[Path]:
@@ -226,8 +239,9 @@ def _paths(devices: list[Transistor], start: str, rail: str) -> Iterator[Path]:
             yield (t, *rest)
 
 
-def _spell(path: Path, smallest: tuple[int, int]) -> str:
-    return "".join(
-        t.gate if (t.width, t.length) == smallest else f"{t.gate}[{t.width}x{t.length}]"
-        for t in path
-    )
+def _name(sides: list[list[Path]], letters: dict[str, str], smallest: tuple[int, int]) -> str:
+    def spell(t: Transistor) -> str:
+        is_smallest = (t.width, t.length) == smallest
+        return letters[t.gate] if is_smallest else f"{letters[t.gate]}[{t.width}x{t.length}]"
+
+    return "/".join("+".join(sorted("".join(map(spell, p)) for p in paths)) for paths in sides)
