@@ -17,7 +17,7 @@ def compiled(function: Callable[..., Any] | None = None, /, **options: Any) -> A
     """A decorator like `numba.njit`, which caches the machine code unless `cache=False`."""
     if function is None:
         return partial(compiled, **options)
-    options.setdefault("cache", True)
+    options = {"cache": True, "no_cfunc_wrapper": True} | options
     decorate = numba.njit(**options)  # noqa: TID251
     try:
         return decorate(function)

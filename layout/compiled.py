@@ -9,16 +9,30 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numba import types
 
 from modpla.chip.compiled import compiled
 
 kernel = compiled(error_model="numpy")
-# Helpers are called by compiled code alone. Leaving out their wrappers halves the compile time.
-_helper = partial(kernel, cache=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
-helper = _helper()
-# These allocate nothing, so they need not count references to arrays, which is slow.
-tight = _helper(_nrt=False)
-inlined = _helper(_nrt=False, forceinline=True)
 
-# Numba's int() keeps a field's width and sign, and compiles a function anew for each width.
+
+def helper(function: Callable[..., Any], **options: Any) -> Any:
+    """For compiled callers alone. Leaving out its wrapper halves the time to compile it."""
+    dispatcher = kernel(function, cache=False, no_cpython_wrapper=True, **options)
+    template = dispatcher.get_call_template
+
+    def with_wide_integers(arguments: tuple, keywords: dict) -> Any:
+        """Numba would compile it anew for each width, and for each constant."""
+        wide = (types.int64 if isinstance(each, types.Integer) else each for each in arguments)
+        return template(tuple(wide), keywords)
+
+    dispatcher.get_call_template = with_wide_integers
+    return dispatcher
+
+
+# These allocate nothing, so they need not count references to arrays, which is slow.
+tight = partial(helper, _nrt=False)
+inlined = partial(helper, _nrt=False, forceinline=True)
+
+# Numba's int() keeps a field's width and sign.
 widen: Callable[[Any], int] = np.int64  # type: ignore[assignment]

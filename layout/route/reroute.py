@@ -125,7 +125,7 @@ def _rip_up(
     cut_ends, cuts = np.empty(2 * len(edges), np.int32), 0
     is_antenna = np.empty(len(cut_ends), np.bool_)
     for edge in range(tree.counts[0].edges):
-        a, b = widen(tree.edges[edge, 0]), widen(tree.edges[edge, 1])
+        a, b = tree.edges[edge, 0], tree.edges[edge, 1]
         for index in range(edge_claims(graph, a, b, scratch) if a != REMOVED else 0):
             node = scratch[index]
             if node >= 0 and (graph.nodes[node].users or node == nets.antennas[net]):
@@ -251,8 +251,7 @@ def _reconnect(
             start, end = nets.corridor_starts[first + best : first + best + 2]
             corridor = nets.corridors[start:end]
             _mark(graph, corridor, STRAYING, 0.0)
-            radius = widen(GUIDED)
-            found = search(graph, sources, targets[best], radius, wire_costs, top, scratch, costs)
+            found = search(graph, sources, targets[best], GUIDED, wire_costs, top, scratch, costs)
             _mark(graph, corridor, BARRED, BARRED)
         for radius in (gaps[best] * 9 // 8 + int(graph.settings[0].margin / MICRONS), FAR):
             if found < 0:
