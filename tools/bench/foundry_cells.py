@@ -1,4 +1,4 @@
-"""Finished GF180MCU builds, beside the same optimised circuits in the foundry's 7-track cells.
+"""Finished builds, beside the same optimised circuits in the foundry's standard cells.
 
 Each full adder becomes the library's, in the polarity that needs fewest inverters, and ABC maps
 the rest for area. The delay is OpenSTA's, once ABC has buffered the fan-out. Nothing is routed.
@@ -7,25 +7,38 @@ the rest for area. The delay is OpenSTA's, once ABC has buffered the fan-out. No
 import re
 import tempfile
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 from statistics import geometric_mean
+from typing import NamedTuple
 
 import click
 
-from modpla.chip.circuit import HIGH, LOW, Circuit
+from modpla.chip.circuit import Circuit, Port
 from modpla.chip.gates import ADDER
+from modpla.chip.hdl.rtl import rtl_verilog
 from modpla.chip.programs import run_program
 from modpla.chip.synthesis import synthesise
+from modpla.layout.process import Process
 from modpla.layout.process.gf180 import GF180
+from modpla.layout.process.sky130 import SKY130
 from modpla.tools.bench.table import print_header, print_row
 from modpla.tools.bench.yardstick import UTILISATION
 from modpla.tools.build_folder import BuildFolder
 from modpla.tools.report.figures import read_report
 from modpla.tools.signoff.judges import find_pdk
 
-LIBRARY = "gf180mcu_fd_sc_mcu7t5v0"
-LIBERTY = f"{GF180.name}/libs.ref/{LIBRARY}/lib/{LIBRARY}__{GF180.corners.typical.name}.lib"
+
+class Library(NamedTuple):
+    name: str
+    full_adder: str
+    pins: str  # of that: its inputs, its sum and its carry
+
+
+LIBRARIES = {
+    SKY130: Library("sky130_fd_sc_hd", "fa_1", "A B CIN SUM COUT"),
+    GF180: Library("gf180mcu_fd_sc_mcu7t5v0", "addf_1", "A B CI S CO"),
+}
 FOR_AREA = "+strash;dc2;dch;amap,-m"
 BUFFERED = f"{FOR_AREA};topo;buffer,-p,-N,10"
 POLARITY_SWEEPS = 8
@@ -39,45 +52,34 @@ report_checks -unconstrained -digits 3
 """
 
 
-@dataclass(frozen=True)
-class Expression:
-    text: str
-
-    def __invert__(self) -> "Expression":
-        return Expression(f"(~{self.text})")
-
-    def __and__(self, other: "Expression") -> "Expression":
-        return Expression(f"({self.text} & {other.text})")
-
-    def __or__(self, other: "Expression") -> "Expression":
-        return Expression(f"({self.text} | {other.text})")
-
-    def __xor__(self, other: "Expression") -> "Expression":
-        return Expression(f"({self.text} ^ {other.text})")
-
-
-def verilog(circuit: Circuit) -> str:
-    """A combinational module `top`, with the ports `x` and `y`."""
-    x, y = circuit.port("x").signals, circuit.port("y").signals
-    lines = [f"module top(input [{len(x) - 1}:0] x, output [{len(y) - 1}:0] y);"]
-    lines += [f"wire n{signal};" for signal in range(circuit.signal_count)]
-    lines += [f"assign n{LOW} = 0, n{HIGH} = 1;"]
-    lines += [f"assign n{signal} = x[{bit}];" for bit, signal in enumerate(x)]
-    lines += [f"assign y[{bit}] = n{signal};" for bit, signal in enumerate(y)]
-    for literals, miss in circuit.rows:
-        term = " & ".join(f"{'~' * inverted}n{signal}" for signal, inverted in literals)
-        lines.append(f"assign n{miss} = ~({term});")
+def verilog(circuit: Circuit, library: Library) -> str:
+    """A module `top`: the RTL of all but the full adders, and beside it those."""
+    adders = {number: gate for number, gate in enumerate(circuit.gates) if gate.kind is ADDER}
+    addends = Port("addends", tuple(net for gate in adders.values() for net in gate.inputs))
+    added = Port("added", tuple(net for gate in adders.values() for net in gate.outputs))
+    if not adders:
+        return rtl_verilog(circuit, "top")
+    rest = replace(
+        circuit,
+        inputs=(*circuit.inputs, added),
+        outputs=(*circuit.outputs, addends),
+        gates=tuple(gate for gate in circuit.gates if gate.kind is not ADDER),
+    )
+    x, y = (len(circuit.port(name).signals) for name in "xy")
+    lines = [f"module top(input clk, input [{x - 1}:0] x, output [{y - 1}:0] y);"]
+    lines += [f"wire [{3 * len(adders) - 1}:0] addends;", f"wire [{2 * len(adders) - 1}:0] added;"]
+    lines += ["rest logic_between (.*);"]
     is_complemented = _polarities(circuit)
-    for number, (kind, inputs, outputs, _) in enumerate(circuit.gates):
-        if kind is ADDER:
-            a, b, c = (f"{'~' * is_complemented[number]}n{signal}" for signal in inputs)
-            pins = f".A({a}), .B({b}), .CI({c}), .S(s{number}), .CO(k{number})"
-            lines += [f"wire s{number}, k{number};", f"{LIBRARY}__addf_1 g{number} ({pins});"]
-            texts = [f"{'~' * (not is_complemented[number])}{net}{number}" for net in "sk"]
-        else:
-            texts = [e.text for e in kind.function(*(Expression(f"n{i}") for i in inputs))]
-        lines += [f"assign n{net} = {text};" for net, text in zip(outputs, texts, strict=True)]
-    return "\n".join([*lines, "endmodule\n"])
+    for k, number in enumerate(adders):
+        flips = is_complemented[number]
+        nets = [f"{'~' * flips}addends[{3 * k + i}]" for i in range(3)]
+        pins = map(".{}({})".format, library.pins.split(), [*nets, f"sum{k}", f"carry{k}"])
+        lines += [
+            f"wire sum{k}, carry{k};",
+            f"{library.name}__{library.full_adder} adder{k} ({', '.join(pins)});",
+            f"assign added[{2 * k} +: 2] = {'~' * (not flips)}{{carry{k}, sum{k}}};",
+        ]
+    return rtl_verilog(rest, "rest") + "\n".join([*lines, "endmodule\n"])
 
 
 def _polarities(circuit: Circuit) -> dict[int, bool]:
@@ -100,18 +102,20 @@ def _polarities(circuit: Circuit) -> dict[int, bool]:
     return chosen
 
 
-def measure(circuit: Circuit, liberty: Path) -> tuple[float, float]:
+def measure(circuit: Circuit, process: Process) -> tuple[float, float]:
     """The sum of the cells' areas in µm², and the delay in ns."""
+    library, corner = LIBRARIES[process], process.corners.typical.name
+    cells = find_pdk(process).root / process.name / "libs.ref" / library.name
     script = (
-        "read_liberty -lib cells.lib; read_verilog top.v; synth -top top -noabc; "
+        "read_liberty -lib cells.lib; read_verilog -sv top.v; synth -flatten -top top -noabc; "
         "design -save bare; "
         f"abc -liberty cells.lib -script {FOR_AREA}; opt_clean -purge; stat -liberty cells.lib; "
         f"design -load bare; abc -liberty cells.lib -script {BUFFERED}; opt_clean -purge; "
         "write_verilog -noattr buffered.v"
     )
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "cells.lib").symlink_to(liberty)
-        Path(folder, "top.v").write_text(verilog(circuit))
+        Path(folder, "cells.lib").symlink_to(cells / "lib" / f"{library.name}__{corner}.lib")
+        Path(folder, "top.v").write_text(verilog(circuit, library))
         Path(folder, "timing.tcl").write_text(TIMING)
         synthesis = run_program("yosys", "-p", script, cwd=folder, timeout=3600)
         timing = run_program("sta", "-exit", "timing.tcl", cwd=folder, timeout=3600)
@@ -122,18 +126,23 @@ def measure(circuit: Circuit, liberty: Path) -> tuple[float, float]:
 @click.command(help=__doc__)
 @click.argument("folders", metavar="DIR...", nargs=-1, required=True)
 def main(folders: tuple[str, ...]) -> None:
-    liberty, ratios = find_pdk(GF180).root / LIBERTY, []
-    print_header("Network", "Macro µm²", "Cells ÷ 0.70 µm²", "Ratio", "Macro ns", "Cells ns")
+    titles = "Macro µm²", "Cells ÷ 0.70 µm²", "Ratio", "Macro ns", "Cells ns", "Ratio"
+    print_header("Network", *titles)
+    areas, delays = [], []
     for files in map(BuildFolder.open, folders):
-        if files.process is not GF180:
-            raise click.ClickException(f"{files.path} is no {GF180.title} build")
-        report, (area, delay) = read_report(files), measure(synthesise(files.network), liberty)
-        ratios.append(report["area_um2"] * UTILISATION / area)
+        report, (area, delay) = (
+            read_report(files),
+            measure(synthesise(files.network), files.process),
+        )
+        longest = report["timing"]["longest_path_ns"]
+        areas.append(report["area_um2"] * UTILISATION / area)
+        delays.append(longest / delay)
         print_row(
             f"`{files.network.name}`", round(report["area_um2"]), round(area / UTILISATION),
-            f"{ratios[-1]:.2f}", f"{report['timing']['delay_ns']:.1f}", f"{delay:.1f}",
+            f"{areas[-1]:.2f}", f"{longest:.1f}", f"{delay:.1f}", f"{delays[-1]:.2f}",
         )  # fmt: skip
-    print(f"\nArea ratio: geometric mean {geometric_mean(ratios):.3f}.")
+    area, delay = map(geometric_mean, (areas, delays))
+    print(f"\nGeometric means of the ratios: area {area:.3f}, delay {delay:.3f}.")
 
 
 if __name__ == "__main__":
