@@ -42,6 +42,8 @@ def cut_at_latches(extracted: Extracted) -> tuple[Stages, list[Latch]]:
 
 def _read_latch(extracted: Extracted, stages: Stages, stage: int) -> Latch | None:
     members = stages.members(stage).tolist()
+    if 2 * extracted.is_pmos[members].sum() != len(members):
+        return None
     for inverse in set(extracted.gate[members].tolist()):
         if (node := _inverter_input(extracted, stages, inverse)) is None:
             continue
