@@ -28,7 +28,7 @@ FIRST_ANNEAL = Schedule(hot=0.04, moves_per_cell=1600)
 LATER_ANNEAL = Schedule(hot=0.02, moves_per_cell=400)
 
 # How full the coarse routes may be for the router to finish in good time, by area in µm².
-AREAS, ROUTABLE = (4e3, 12e3, 33e3, 130e3, 500e3), (1.08, 1.00, 0.93, 0.90, 0.79)
+AREAS, ROUTABLE = (4e3, 12e3, 33e3, 130e3, 500e3), (1.08, 1.00, 0.93, 0.90, 0.75)
 FULLER_BY_EFFORT = 0.015  # for each doubling
 LOOSENING = 1.04  # of the tracks, after a floor has failed to route
 MORE_ROOM = 1.02  # for the cells, likewise
@@ -36,13 +36,14 @@ MORE_ROOM = 1.02  # for the cells, likewise
 MOST_EXCESS, MEAN_EXCESS = 1.03, 1.015
 LAST_CHANCE = 1.12  # the same, for a floor that is routed because the outline allows no other
 ROOMY = 0.96  # a floor this far under it is worth another try
-CAUTION = 1.02  # more tracks on the first floor, where a second would take long
+CAUTION = 1.06  # more tracks on the first floor, where a second would take long
 WORTH_A_TRY = 1.01  # the least gain in area
 DAMPING = 0.65  # more tracks also mean fewer detours, which makes up for part of an excess
 FLOOR_ATTEMPTS = 30
 CELLS_TRIED, MOST_TRIES = 8000, 3  # small circuits can afford to try more floors
 # A floor that the outline keeps too small counts as a miss for each of these that it exceeds.
 MISSES, MOST_MISSES = (1, 1.15, 1.2, 1.3), 4
+SETTLING = 1.3  # by which a first placement may improve, once its drivers are sited anew
 
 # Past this ratio of the draft's area to that of its cells, shorter strips are spent to save wire.
 WIRE_LIMITED = 1.3
@@ -165,7 +166,7 @@ def fitting_floors(placement: Placement, target: Target, brief: Brief) -> list[F
             target = target._replace(needs=needs)
             continue
         placement = place_in_detail(buffered, schedule, brief.effort)
-        schedule = LATER_ANNEAL
+        hope, schedule = SETTLING if schedule is FIRST_ANNEAL else 1, LATER_ANNEAL
         if placement.sites is None:
             target = target._replace(needs=needs.grown(1.01 + attempt / 200))
             continue
@@ -177,7 +178,8 @@ def fitting_floors(placement: Placement, target: Target, brief: Brief) -> list[F
         else:
             if excess.max() < least_excess:
                 nearest, least_excess = [fit], excess.max()
-            misses += int(np.digitize((excess * _is_cramped(target.needs, brief)).max(), MISSES))
+            lasting = (excess * _is_cramped(target.needs, brief)).max() / hope
+            misses += int(np.digitize(lasting, MISSES))
         if fits and attempt + 1 >= target.tries + (excess.max() < ROOMY):
             break
     if not fits and not nearest:
