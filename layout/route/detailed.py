@@ -18,9 +18,10 @@ from modpla.layout.route.reroute import ANTENNA_TURN, WALLED_IN, Nets, reroute_n
 from modpla.layout.route.search import BARRED, CORRIDOR, LEVEL, MICRONS, SETTINGS, Graph
 from modpla.layout.route.wires import Drawing, Route
 
-RIP_UP_DEPTHS = (4, 12, 30)  # edges, on each side of a conflict
-# How far the searches overrate the way that is left, which trades quality for time.
-FIRST_GREED, GREED = 1.1, 1.25
+RIP_UP_DEPTHS = (4, 8, 20)  # edges, on each side of a conflict
+# How far the first searches and the later ones overrate the way that is left, by the number of
+# nodes. That trades quality for time.
+NODES, FIRST_GREEDS, GREEDS = (1e6, 3e6), (1.1, 1.3), (1.25, 1.7)
 BEND_COST = 4.0
 # The factor on a node's cost for each other net on it.
 FIRST_CROWDING, CROWDING_RISE, MOST_CROWDING = 3.0, 1.08, 5.0
@@ -219,9 +220,10 @@ def _negotiate(graph: Graph, nets: Nets, first_turn: int, patience: float) -> bo
     # The first routes are the ones that last, so they get the most care, and long ones go first.
     lengths = np.diff(nets.corridor_starts[nets.starts]) / np.diff(nets.starts)
     order = np.argsort(-lengths, kind="stable")
+    first_greed, greed = (np.interp(size, NODES, each) for each in (FIRST_GREEDS, GREEDS))
     goal, deadline = np.inf, 0.0
     for turn in count(first_turn):
-        settings["greed"] = GREED - (GREED - FIRST_GREED) * 0.7**turn
+        settings["greed"] = greed - (greed - first_greed) * 0.7**turn
         settings["crowding"] = min(CROWDING_RISE**turn, MOST_CROWDING) if turn else FIRST_CROWDING
         settings["margin"] = SEARCH_MARGIN + MARGIN_RISE * turn
         settings["bend"] = BEND_COST
