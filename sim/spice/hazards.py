@@ -27,17 +27,22 @@ class StripResult(NamedTuple):
 
     keeper_ratio: float  # with one literal against the keeper
     charge_sharing: float  # the peak with no literal on, after a cycle with all on
-    crosstalk: float  # the peak as every neighbour switches
     stopped_clock: float  # the peak in 1 ms of evaluation
-    lowest_node: float  # of the dynamic node, while it should hold
+    # Of the dynamic node, while it should hold and every neighbour switches. What they couple onto
+    # `miss` itself is gone again at once, and counts against any strip that reads it.
+    lowest_node: float
 
     def failures(self) -> list[str]:
-        holds = [self.keeper_ratio > DISCHARGED, *(peak < DISTURBED for peak in self[1:4])]
-        return [
+        holds = [self.keeper_ratio > DISCHARGED, *(peak < DISTURBED for peak in self[1:3])]
+        failures = [
             f"{name.replace('_', ' ')} leaves its output at {level:.0%} of the supply"
             for name, level, is_sound in zip(self._fields, self, holds, strict=False)
             if not is_sound
         ]
+        is_held = self.lowest_node > 1 - DISTURBED
+        if not (failures or is_held):
+            return [f"crosstalk takes its node down to {self.lowest_node:.0%} of the supply"]
+        return failures
 
 
 def worst_strips(crosstalk: Crosstalk, count: int = 2) -> list[Stage]:
@@ -91,7 +96,6 @@ def stress_strip(
     return StripResult(
         waves.at(miss, ONE_ON + PHASE - 1),
         during(miss, NONE_ON - 1, CROSSTALK - PHASE / 4).max(),
-        during(miss, CROSSTALK - PHASE / 4, NONE_ON + PHASE).max(),
         during(miss, NONE_ON + PHASE, STOPPED).max(),
         during(strip.output, NONE_ON - 1, STOPPED).min(),
     )

@@ -184,6 +184,16 @@ def test_a_strip_with_a_bad_keeper_fails_its_stress(macro, length, corner, failu
 
 
 @needs_ngspice
+def test_a_strip_whose_node_couples_to_a_falling_net_fails_its_stress(macro):
+    _, graph, _ = macro
+    strip, clock = graph.strips[0], graph.inputs["clk"]
+    parasitics = graph.parasitics.joined(*map(np.array, ([strip.output], [clock], [3.0])))
+    crosstalk = Crosstalk(TimingGraph(graph.extracted, parasitics))
+    (failure,) = stress_strip(crosstalk, crosstalk.graph.strips[0], CORNERS.typical).failures()
+    assert "crosstalk" in failure
+
+
+@needs_ngspice
 def test_a_constant_macro_runs_at_its_stated_clock(tmp_path):
     network = random_network(1, inputs=2, terms=1, literals=(0, 0), moduli=(4,), density=1)
     built, vectors = build(network, tmp_path, check=False), np.eye(2, dtype=np.uint8)

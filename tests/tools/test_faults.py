@@ -12,7 +12,7 @@ from modpla.tools.flow import build
 from modpla.tools.tinytapeout import make_tile
 
 # Every input is read, so that no two pins can be swapped without harm.
-NETWORK = random_network(1, inputs=4, terms=7, literals=(2, 4), moduli=(4, 4), density=1)
+NETWORK = random_network(1, inputs=4, terms=7, literals=(3, 4), moduli=(4, 4), density=1)
 KINDS = 10
 
 
