@@ -21,7 +21,7 @@ from modpla.layout.route.wires import Drawing, Route
 RIP_UP_DEPTHS = (4, 8, 20)  # edges, on each side of a conflict
 # How far the first searches and the later ones overrate the way that is left, by the number of
 # nodes. That trades quality for time.
-NODES, FIRST_GREEDS, GREEDS = (1e6, 3e6), (1.1, 1.3), (1.25, 1.7)
+NODES, FIRST_GREEDS, GREEDS = (1e6, 3e6), (1.1, 1.25), (1.25, 1.45)
 BEND_COST = 4.0
 # The factor on a node's cost for each other net on it.
 FIRST_CROWDING, CROWDING_RISE, MOST_CROWDING = 3.0, 1.08, 5.0

@@ -23,7 +23,7 @@ from modpla.layout.route.grid import (
 from modpla.layout.route.terminals import BY_VIA, EDGE_GROUP, FAR
 
 MICRONS = UNIT / 1000
-JOG_COST = 2.0
+JOG_COST, JOG_LENGTH = 2.0, 1.5  # the latter in microns of the net's wire on the pins' level
 PIN_VIA_COST = 0.6
 CLIMB_COST = 1.1  # expected, for each level between a node and its target
 NODE_COST = 0.45
@@ -164,6 +164,8 @@ def search(
     crowding, greed = settings.crowding, settings.greed * MICRONS
     size, margin, is_guided = 0, int(settings.margin / MICRONS), radius == GUIDED
     is_free = radius >= FAR
+    # A net that shuns its antennas' levels must not cross all other wires in jogs instead.
+    jog_cost = max(JOG_COST, JOG_LENGTH * wire_costs[graph.pin_level] / MICRONS)
     for source in sources:
         start = nodes[source]
         remaining = distance(start, target)
@@ -203,7 +205,7 @@ def search(
                 if flags & flag:
                     steps[count], step_costs[count] = (
                         node + step * graph.levels[level].stride,
-                        JOG_COST,
+                        jog_cost,
                     )
                     count += 1
             for other, lower in ((here.up, widen(level)), (here.down, widen(level) - 1)):
