@@ -25,6 +25,7 @@ from modpla.layout.place.estimate import (
 from modpla.layout.place.inverters import INVERTER, LINE, SINK, SOURCE, Wire, insert_inverters
 from modpla.layout.place.lines import Lines
 from modpla.layout.place.trees import NO_PIN, Stops, Trees, spanning_trees
+from modpla.layout.process import Process
 from modpla.layout.timing.parasitics import wire_capacitance
 
 # The most load on a driver, in inputs of the smallest inverter. That of an inverter is for each
@@ -37,6 +38,7 @@ PIN_WIRE = 10.0  # microns of track that an inverter takes, to reach its pins an
 DIRECTNESS = 0.15  # of a line's tree
 LEAST_URGENCY = 0.01  # as a share of the mean, since any path can become the longest
 BUFFER_SHARE = 0.4
+ANTENNA_SHARE = 0.6  # of the longest wire that a gate with a diode bears, since routes detour
 
 
 def buffer(placement: Placement) -> Placement:
@@ -46,7 +48,7 @@ def buffer(placement: Placement) -> Placement:
     trees = trees_through(placement, lines.stops(pins, netlist.inputs))
     inverters = _inverters(placement, Prices.of(placement, trees).column)
     sinks, table = _sinks(placement, lines, trees), _lines(placement, trees, inverters[0])
-    wire = Wire(wire_capacitance(process), wire_ohms(process) / 1e6)
+    wire = _wire(process, inverters[0])
     clocks = np.unique(lines.root[lines.clocks(netlist, pins)])
 
     # Loads of the two polarities share a wire only where that saves more than an inverter.
@@ -80,6 +82,16 @@ def derated(placement: Placement, nets: Iterable[str]) -> Placement:
     step = placement.netlist.process.derating
     raised = {name: step * placement.derating.get(name, 1) for name in names}
     return replace(placement, derating={**placement.derating, **raised})
+
+
+def _wire(process: Process, smallest: np.record) -> Wire:
+    rule = process.rules.antennas[process.stack[process.stack.pin_level].layer]
+    gate = process.library.inverters[1].gate_area(0)
+    microns = gate * rule.limit(process.rules.least_diffusion) / (2 * rule.thickness) / 1000
+    if rule.gate_by_area:  # enough diodes then cure any wire
+        microns = np.inf
+    load = wire_capacitance(process)
+    return Wire(load, wire_ohms(process) / 1e6, ANTENNA_SHARE * microns * load / smallest["load"])
 
 
 def _sinks(placement: Placement, lines: Lines, trees: Trees) -> np.ndarray:

@@ -30,8 +30,9 @@ LINE = np.dtype(
 # An inverter in its place. Each comes after its own driver.
 DRIVER = np.dtype([(n, "i8") for n in ("kind", "driver", "line")] + [("x", "f8"), ("y", "f8")])
 # A way is a `sink`, an inverter of a `kind` before the way `first`, or that way joined to `second`.
+# Of its `load`, `gates` is the part that is no wire.
 _WAY = np.dtype(
-    [(name, "f8") for name in ("load", "cost", "x", "y")]
+    [(name, "f8") for name in ("load", "gates", "cost", "x", "y")]
     + [(name, "i8") for name in ("first", "second", "sink", "kind")]
 )
 _NONE = widen(-1)
@@ -42,6 +43,7 @@ class Wire(NamedTuple):
 
     femtofarads: float
     megohms: float
+    most_per_gate: float  # its load over that of the gates on it, past which it is an antenna
 
 
 class _Pool(NamedTuple):
@@ -50,11 +52,13 @@ class _Pool(NamedTuple):
 
 
 @tight
-def _offer(pool: _Pool, best: np.ndarray, load: float, cost: float, first: int) -> np.record:
+def _offer(
+    pool: _Pool, best: np.ndarray, load: float, gates: float, cost: float, first: int
+) -> np.record:
     """Adds a way to the best, unless one is better. Returns it, for the caller to complete."""
     ways, free = pool.ways, _NONE
     new = ways[pool.used[0]]
-    new.load, new.cost, new.first = load, cost, first
+    new.load, new.gates, new.cost, new.first = load, gates, cost, first
     new.second = new.sink = new.kind = _NONE
     for way in best:
         if way != _NONE and ways[way].load <= load and ways[way].cost <= cost:
@@ -109,7 +113,7 @@ def _invert(
             driven, least = _cheapest(pool, before[polarity], price, limit)
             if driven != _NONE:
                 least += inverter.cost + urgency * inverter.delay
-                new = _offer(pool, best[1 - polarity], inverter.load, least, driven)
+                new = _offer(pool, best[1 - polarity], inverter.load, inverter.load, least, driven)
                 new.kind, new.x, new.y = kind, point[0], point[1]
 
 
@@ -122,7 +126,8 @@ def _join(pool: _Pool, best: np.ndarray, branch: np.ndarray, before: np.ndarray)
             for two in branch[polarity]:
                 if one != _NONE and two != _NONE:
                     a, b = pool.ways[one], pool.ways[two]
-                    _offer(pool, best[polarity], a.load + b.load, a.cost + b.cost, one).second = two
+                    load, gates = a.load + b.load, a.gates + b.gates
+                    _offer(pool, best[polarity], load, gates, a.cost + b.cost, one).second = two
 
 
 @helper
@@ -142,9 +147,9 @@ def _best_way(
         urgencies[stop - line.start] = sink.urgency
         if stop == line.start:
             for polarity in range(2):
-                _offer(pool, ways[polarity], 0.0, 0.0, _NONE)
+                _offer(pool, ways[polarity], 0.0, 0.0, 0.0, _NONE)
         else:
-            _offer(pool, ways[int(sink.is_inverted)], sink.load, 0.0, _NONE).sink = stop
+            _offer(pool, ways[int(sink.is_inverted)], sink.load, sink.load, 0.0, _NONE).sink = stop
             _invert(pool, ways, scratch, (sink.x, sink.y), sink.urgency, inverters, line.derating)
     for index in range(line.end - 1, line.start, -1):
         stop = order[index]
@@ -157,8 +162,11 @@ def _best_way(
             for polarity in range(2 if piece else 0):
                 for way in ways[polarity]:
                     if way != _NONE:
-                        pool.ways[way].cost += urgency * megohms * (pool.ways[way].load + load / 2)
-                        pool.ways[way].load += load
+                        longer = pool.ways[way]
+                        longer.cost += urgency * megohms * (longer.load + load / 2)
+                        longer.load += load
+                        if longer.gates and longer.load > wire.most_per_gate * longer.gates:
+                            longer.cost += OVERLOAD_COST
             share = piece / pieces
             point = here.x + share * (there.x - here.x), here.y + share * (there.y - here.y)
             _invert(pool, ways, scratch, point, urgency, inverters, line.derating)
