@@ -39,6 +39,7 @@ ROOMY = 0.96  # a floor this far under it is worth another try
 CAUTION = 1.06  # more tracks on the first floor, where a second would take long
 WORTH_A_TRY = 1.01  # the least gain in area
 DAMPING = 0.65  # more tracks also mean fewer detours, which makes up for part of an excess
+KEPT_ROOM = 0.96  # past this, new drivers have taken the columns that diodes and pins need
 FLOOR_ATTEMPTS = 30
 CELLS_TRIED, MOST_TRIES = 8000, 3  # small circuits can afford to try more floors
 # A floor that the outline keeps too small counts as a miss for each of these that it exceeds.
@@ -162,7 +163,7 @@ def fitting_floors(placement: Placement, target: Target, brief: Brief) -> list[F
         brief.progress(f"placing on {floor}")
         buffered = buffer(placement.on(floor))
         needs = target.needs.of_cells(buffered.netlist)
-        if not needs.fit_rows(floor):
+        if not needs.fit_rows(floor) or floor.sites < KEPT_ROOM * brief.floor(needs).sites:
             target = target._replace(needs=needs)
             continue
         placement = place_in_detail(buffered, schedule, brief.effort)

@@ -152,6 +152,10 @@ class Floor:
         return self.columns - len(self.taps)
 
     @property
+    def sites(self) -> int:
+        return self.rows * self.free_columns
+
+    @property
     def row_centres(self) -> np.ndarray:
         return np.array(self.row_bottoms) + self.frame.height // 2
 

@@ -36,7 +36,7 @@ def place_in_detail(placement: Placement, schedule: Schedule, effort: int) -> Pl
     floor, state = placement.floor, tabulate(placement, net_weights(placement))
     count = len(state.cells)
     hot = np.clip(schedule.hot * floor.core_microns.prod() ** 0.5, FROZEN, HOTTEST)
-    empty = floor.rows * floor.free_columns - int(state.cells["width"].sum())
+    empty = floor.sites - int(state.cells["width"].sum())
     spare = max(SPREAD * empty / len(state.segments), 1.0)
     moves = effort * schedule.moves_per_cell * min(count, (count * MANY_CELLS) ** 0.5)
     for step, temperature in enumerate(np.geomspace(hot, FROZEN, TEMPERATURES).tolist()):
