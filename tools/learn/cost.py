@@ -6,8 +6,7 @@ each side must be long enough for the wires that cross the middle, which soon ta
 
 import numpy as np
 
-from modpla.chip.gates import ADDER, INV, NAND2
-from modpla.chip.synthesis.builder import SHORT_TERM
+from modpla.chip.gates import ADDER, INV
 
 COLUMN = 1.05  # µm² for a column of cells, with its share of taps and margins
 TERM = 5  # columns beside the literals: precharge, keeper and output inverter
@@ -54,9 +53,7 @@ class Silicon:
         self._fanout[term >> 1] += times
         self._plain_fanout[term[term & 1 == 0] >> 1] += times
         added = OR_INPUT * int(np.count_nonzero(weights)) if is_leaf else int(adders(weights).sum())
-        is_gate = len(term) <= SHORT_TERM and not self._comparators[term >> 1].any()
-        product = NAND2.columns * (len(term) > 1) if is_gate else len(term) + TERM
-        self._columns += times * (product + added)
+        self._columns += times * (len(term) + TERM + added)
         self._adders += times * added / ADDER.columns
 
     def area(self) -> float:
