@@ -20,13 +20,13 @@ from modpla.tools.verdicts import Status, verdict_on, verdict_table
 ROUND = [*islice(cycle(SHAPES), 100 - len(LARGE_SHAPES)), *LARGE_SHAPES]
 
 
-def trouble_with(network: Network, with_pdk: bool) -> str:
+def trouble_with(network: Network, process: str | None, with_pdk: bool) -> str:
     """What does not pass, or nothing."""
     with tempfile.TemporaryDirectory() as folder:
-        files = build(network, folder, check=False).files
+        files = build(network, folder, check=False, process=process).files
         verdicts = dict(check(folder).verdicts)
         if with_pdk:
-            faults = Judges(files.gds, network.name, Path(folder)).judge(files.spice)
+            faults = Judges(files.gds, network.name, Path(folder), files.process).judge(files.spice)
             verdicts |= {name: verdict_on(found) for name, found in faults.items()}
     return verdict_table({n: v for n, v in verdicts.items() if v.status != Status.PASS})
 
@@ -35,7 +35,8 @@ def trouble_with(network: Network, with_pdk: bool) -> str:
 @click.option("--first", default=0, show_default=True, help="The first seed.")
 @click.option("--count", default=500, show_default=True)
 @click.option("--pdk", default=0, metavar="N", help="Run Magic, KLayout and Netgen on every Nth.")
-def main(first: int, count: int, pdk: int) -> None:
+@click.option("--process", metavar="NAME")
+def main(first: int, count: int, pdk: int, process: str | None) -> None:
     counts: dict[str, Counter[str]] = {
         "Networks": Counter(),
         "With the PDK": Counter(),
@@ -44,7 +45,7 @@ def main(first: int, count: int, pdk: int) -> None:
     for seed in range(first, first + count):
         shape, with_pdk = ROUND[seed % len(ROUND)], pdk > 0 and seed % pdk == 0
         try:
-            trouble = trouble_with(shaped_network(shape, seed), with_pdk)
+            trouble = trouble_with(shaped_network(shape, seed), process, with_pdk)
         except Exception:  # a crash is one more result, not the end of the campaign
             trouble = traceback.format_exc(limit=-3)
         if trouble:
