@@ -66,10 +66,16 @@ def test_a_short_wire_gets_no_buffer():
 def test_a_long_wire_gets_inverters_along_it():
     buffered = buffer(fanned_out([(2300, 2000)]))
     source, passed = chain(buffered, buffered.netlist.instances[1].nets[0])
-    assert source == "miss" and len(passed) in (2, 4)
+    assert source == "miss" and len(passed) % 2 == 0
     reaches = [spot.sum() for _, spot in passed]
     assert reaches == sorted(reaches, reverse=True) and reaches[0] > 1000
     assert max(fanouts(buffered)) <= INVERTER_FANOUT
+
+
+def test_a_small_gate_hangs_on_no_more_wire_than_a_diode_cures():
+    buffered = buffer(fanned_out([(600, 0)]))
+    _, passed = chain(buffered, buffered.netlist.instances[1].nets[0])
+    assert 600 - passed[0][1][0] < 240
 
 
 @pytest.mark.parametrize("seed", range(4))

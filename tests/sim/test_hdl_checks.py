@@ -128,7 +128,9 @@ def printed_by(verilog, body):
 
 
 @needs_icarus
-def test_y_is_unknown_from_a_change_with_the_clock_low_until_the_next_precharge(verilog):
+@pytest.mark.parametrize("literals", [(1, 2), (3, 3)])
+def test_y_is_unknown_from_a_change_with_the_clock_low_until_the_next_precharge(verilog, literals):
+    write_verilog(synthesise(random_network(0, inputs=6, terms=6, literals=literals)), verilog)
     actions = {
         "clk = 0; x = 1": "x",  # never precharged
         "clk = 1": "known",
