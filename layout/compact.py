@@ -8,7 +8,8 @@ from modpla.layout.route.detailed import route_in_detail
 from modpla.layout.route.repair import repair
 
 ROUTING_ATTEMPTS = 12
-REBUFFERINGS = 6  # after which a weak net is left for the checks to report
+REBUFFERINGS = 8  # after which a weak net is left for the checks to report
+SINGLE_REBUFFERINGS = 4  # after which, since each only moves the weakness, all suspects are derated
 
 
 def place_and_route(brief: Brief) -> Macro:
@@ -30,6 +31,9 @@ def place_and_route(brief: Brief) -> Macro:
         routes, weak_nets = repair(routes, brief.effort)
         if not weak_nets or rebufferings == REBUFFERINGS:
             return assemble(brief.circuit, routes)
+        if rebufferings == SINGLE_REBUFFERINGS:
+            cells = fit.placement.netlist.instances
+            weak_nets |= {net for i in cells if i.cell.clocks for net in i.nets[:-1]}
         placement, target = derated(fit.placement, weak_nets), target.kept(fit)
         rebufferings += 1
     raise brief.unroutable()

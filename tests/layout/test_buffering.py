@@ -91,7 +91,7 @@ def test_every_load_keeps_its_polarity_and_no_driver_is_overloaded(seed):
 
 
 def test_an_urgent_load_is_driven_harder():
-    placement = fanned_out([(300, 0)])
+    placement = fanned_out([(200, 0)])
 
     def drive(urgency):
         urgent = replace(placement, urgency=np.full(len(placement.pins.net), float(urgency)))
@@ -101,7 +101,7 @@ def test_an_urgent_load_is_driven_harder():
 
 
 def test_a_derated_line_is_driven_harder():
-    buffered = buffer(fanned_out([(300, 0)]))
+    buffered = buffer(fanned_out([(300, 0), (300, 5)]))
     assert not chain(buffered, buffered.netlist.instances[1].nets[0])[1]
     again = buffer(derated(buffered, ["miss"]))
     assert len(chain(again, again.netlist.instances[1].nets[0])[1]) == 2
