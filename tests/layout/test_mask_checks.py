@@ -1,5 +1,7 @@
 """DRC, extraction and LVS, each against faults planted in one generously drawn inverter."""
 
+from itertools import permutations
+
 import klayout.db as db
 import numpy as np
 import pytest
@@ -13,7 +15,7 @@ from modpla.layout.extract import extract
 from modpla.layout.netlist import Instance, Netlist
 from modpla.layout.process.sky130 import SKY130
 from modpla.layout.verify.drc import check_rules
-from modpla.layout.verify.drc.exposure import LINK, PIECE, overloaded_pieces
+from modpla.layout.verify.drc.exposure import BARRED, LINK, PIECE, overloaded_pieces
 from modpla.layout.verify.lvs import compare
 from modpla.layout.verify.rectangles import meeting
 from modpla.layout.views.spice import write_spice
@@ -259,3 +261,17 @@ def test_an_antenna_is_found_through_either_side_of_a_loop(order):
         overloaded_pieces(pieces, np.array(links[::order], LINK)).tolist() == [True] + [False] * 5
     )
     assert not overloaded_pieces(pieces, np.array([*links[:3], links[5]], LINK)).any()
+
+
+@pytest.mark.parametrize("order", [*permutations(range(4))][::5])
+def test_diffusion_on_a_loop_protects_its_gates_however_the_pieces_are_numbered(order):
+    """A long wire and a driver both join two upper pieces. A gate lies under the first."""
+    gate, wire, driver, other_gate = order
+    pieces = np.zeros(6, PIECE)
+    pieces["excess"][[gate, wire, driver, other_gate]] = -1, 5, BARRED, -1
+    pieces["has_gates"][[gate, other_gate]] = pieces["is_upper"][4:] = True
+    loop = [(lower, upper, True) for lower in (wire, driver) for upper in (4, 5)]
+    links = np.array([(gate, 4, True), (other_gate, 5, True), *loop], LINK)
+    assert not overloaded_pieces(pieces, links).any()
+    pieces["excess"][driver] = 0
+    assert overloaded_pieces(pieces, links).any()

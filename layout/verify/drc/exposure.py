@@ -67,6 +67,10 @@ def overloaded_pieces(pieces: np.ndarray, links: np.ndarray) -> np.ndarray:
     # gained by starting instead at a gate within it, at the piece `start`.
     entered, gain = np.zeros(len(pieces)), np.full(len(pieces), -np.inf)
     start, is_overloaded = np.arange(len(pieces)), np.zeros(len(pieces), np.bool_)
+    for index, link in enumerate(links):
+        closes_loop = parents[link.lower] != index and parents[link.upper] != index
+        if closes_loop and pieces[link.lower].excess < BARRED / 2:
+            entered[link.upper] += BARRED  # whichever way round the search went, it hangs there
     for piece in order[::-1]:
         if not pieces[piece].is_upper:
             entered[piece] += pieces[piece].excess
