@@ -47,27 +47,26 @@ def main(paths: tuple[str, ...], seed: int | None, effort: str) -> None:
     networks = networks or [load_network(example_path(name)) for name in parallel_example_names()]
     warm_up()
     print_header(
-        "Network", "Macro µm²", "Yardstick µm²", "Ratio", "Delay ns",
+        "Network", "Macro µm²", "Yardstick µm²", "Ratio", "Longest path ns",
         "No check s", "Yosys s", "Checked s", "Checked MB", "Checks passed",
     )  # fmt: skip
-    ratios, ours, theirs = [], 0.0, 0.0
+    ratios, times = [], []
     for network in networks:
         bare = measure_build(network, "--effort", effort, "--no-check")
         seconds, megabytes, report = measure_build(network, "--effort", effort)
         cells = yardstick.measure(network)
         ratios.append(report["area_um2"] / cells.placed_um2)
-        ours, theirs = ours + bare.seconds, theirs + cells.seconds
+        times.append(bare.seconds / cells.seconds)
         verdicts = list(report["checks"].values())
         print_row(
             f"`{network.name}`", round(report["area_um2"]), round(cells.placed_um2),
-            f"{ratios[-1]:.3f}", f"{report['timing']['delay_ns']:.1f}",
+            f"{ratios[-1]:.3f}", f"{report['timing']['longest_path_ns']:.1f}",
             f"{bare.seconds:.1f}", f"{cells.seconds:.1f}", f"{seconds:.1f}", megabytes,
             f"{verdicts.count('pass')} of {len(verdicts)}",
         )  # fmt: skip
     print(
         f"\nArea ratio: geometric mean {geometric_mean(ratios):.3f}, largest {max(ratios):.3f}. "
-        f"Time without checks: {ours:.0f} s against Yosys's {theirs:.0f} s, "
-        f"a ratio of {ours / theirs:.2f}."
+        f"Time without checks, over Yosys's: geometric mean {geometric_mean(times):.2f}."
     )
 
 
