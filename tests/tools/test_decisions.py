@@ -171,11 +171,11 @@ def test_weights_and_an_operating_point_move_the_decision():
 
 
 def test_a_network_is_cut_down_until_its_tile_fits(monkeypatch):
-    monkeypatch.setattr("modpla.tools.learn.tiles.USABLE", 0.03)
+    monkeypatch.setattr("modpla.tools.learn.tiles.USABLE", 0.01)
     x, amount = slanted(0, 400)
     training = train(as_dataset(x, amount > 0), replace(QUICK, tiles="1x1", input_bits=8))
     macro = lay_out(tile_specification(training.network).circuit)
-    assert 300 < macro.width * macro.height / 1e6 == training.area < 0.03 * 18_000
+    assert 100 < macro.width * macro.height / 1e6 == training.area < 0.01 * 18_000
     assert "It fits a 1x1 tile" in training.summary
     with pytest.raises(InputError, match="the tiles must be one of 1x1, "):
         train(as_dataset(x, amount > 0), replace(QUICK, tiles="9x9"))
