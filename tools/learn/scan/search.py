@@ -18,15 +18,22 @@ MOST_SORTED = 20  # firings in a frame, beyond which counting is quicker
 def _add_where(context: Any, totals: Any, first: Any, word: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         totals, first, word, value = arguments
-        lanes = ir.VectorType(ir.FloatType(), 64)
+        lanes, halves = (ir.VectorType(kind, 32) for kind in (ir.FloatType(), ir.IntType(32)))
         data = context.make_array(signature.args[0])(context, builder, totals).data
-        address = builder.bitcast(builder.gep(data, [first]), lanes.as_pointer())
-        lane_0 = ir.Constant(ir.VectorType(ir.IntType(32), 64), None)
-        values = builder.insert_element(ir.Constant(lanes, None), value, ir.IntType(32)(0))
-        before = builder.load(address, align=4)
-        after = builder.fadd(before, builder.shuffle_vector(values, values, lane_0))
-        is_set = builder.bitcast(word, ir.VectorType(ir.IntType(1), 64))
-        builder.store(builder.select(is_set, after, before), address, align=4)
+        bits = ir.Constant(halves, [1 << lane for lane in range(32)])
+
+        def spread(scalar: Any, vector: Any) -> Any:
+            alone = builder.insert_element(vector(None), scalar, ir.IntType(32)(0))
+            return builder.shuffle_vector(alone, alone, halves(None))
+
+        for start in (0, 32):
+            at = builder.gep(data, [builder.add(first, first.type(start))])
+            address = builder.bitcast(at, lanes.as_pointer())
+            half = builder.trunc(builder.lshr(word, word.type(start)), ir.IntType(32))
+            # Taking the word itself as the mask is slow on any processor without AVX-512.
+            is_set = builder.icmp_unsigned("==", builder.and_(spread(half, halves), bits), bits)
+            added = builder.select(is_set, spread(value, lanes), lanes(None))
+            builder.store(builder.fadd(builder.load(address, align=4), added), address, align=4)
 
     return void(totals, first, word, value), generate
 
