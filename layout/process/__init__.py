@@ -60,7 +60,7 @@ class Pdk(NamedTuple):
 
     family: str  # as `ciel` names it
     magic: str
-    klayout: tuple[tuple[str, ...], ...]  # each deck, as the files that it is joined from
+    klayout: str
     klayout_switches: Mapping[str, str]  # with a place for the name of the `top` cell
     netgen: str
     models: str

@@ -1,6 +1,5 @@
 """Runs Magic, KLayout and Netgen with the rules of the installed PDK."""
 
-import json
 import os
 import shutil
 from collections.abc import Callable
@@ -22,7 +21,7 @@ TIMEOUT = 3600.0
 class Decks(NamedTuple):
     root: Path
     magic: Path
-    klayout: list[list[Path]]
+    klayout: Path
     netgen: Path
 
 
@@ -43,8 +42,7 @@ def find_pdk(process: Process = DEFAULT_PROCESS) -> Decks:
             raise MissingProgramError(f"the {process.title} PDK has no {file}: {install}")
         return file
 
-    magic = found(pdk.magic)
-    return Decks(root, magic, [[*map(found, deck)] for deck in pdk.klayout], found(pdk.netgen))
+    return Decks(root, *map(found, (pdk.magic, pdk.klayout, pdk.netgen)))
 
 
 class Judges:
@@ -88,21 +86,12 @@ class Judges:
         return reports.read_magic_antenna(self._magic("extract"))
 
     def klayout_drc(self) -> list[str]:
-        return [
-            finding
-            for number, parts in enumerate(self.pdk.klayout, 1)
-            for finding in self._klayout_deck(parts, f"-{number}" * (number > 1))
-        ]
-
-    def _klayout_deck(self, parts: list[Path], suffix: str) -> list[str]:
-        deck, report = f"klayout{suffix}.drc", self.work.absolute() / f"klayout-report{suffix}.xml"
-        includes = (f"# %include {json.dumps(str(part), ensure_ascii=False)}\n" for part in parts)
-        (self.work / deck).write_text("".join(includes), encoding="utf-8")
-        settings = dict(input="macro.gds", report=report, thr=1)
+        report = self.work.absolute() / "klayout-report.xml"
+        settings = dict(input="macro.gds", report=report)
         switches = self.process.pdk.klayout_switches
         settings |= {name: value.format(top=self.top) for name, value in switches.items()}
         arguments = [word for item in settings.items() for word in ("-rd", "{}={}".format(*item))]
-        self._run("klayout", f"klayout-drc{suffix}", "-b", "-r", deck, *arguments)
+        self._run("klayout", "klayout-drc", "-b", "-r", self.pdk.klayout, *arguments)
         return reports.read_klayout(report)
 
     def netgen_lvs(self, schematic: Path) -> list[str]:

@@ -24,20 +24,17 @@ CORNERS = Corners(
     extremes=tuple(Corner(*values) for values in product(_SECTIONS, (3.0, 3.6), (-40, 125))),
 )
 
-_DECKS = "libs.tech/klayout/tech/drc/rule_decks"
-# The deck's tables for the layers that a macro may hold.
-_TABLES = (
-    "main geom nwell comp poly2 nplus pplus contact metal1 via1 metal2 via2 metal3 via3 metal4"
-)
 PDK = Pdk(
     family="gf180mcu",
     magic="libs.tech/magic/gf180mcuD.magicrc",
-    klayout=(
-        tuple(f"{_DECKS}/{table}.drc" for table in (*_TABLES.split(), "tail")),
-        (f"{_DECKS}/antenna.drc",),
-    ),
-    klayout_switches=dict.fromkeys(("feol", "beol", "offgrid", "conn_drc"), "true")
-    | {"topcell": "{top}", "metal_top": "11K", "metal_level": "5LM", "mim_option": "B"},
+    klayout="libs.tech/klayout/tech/drc/gf180mcu.drc",
+    klayout_switches={
+        "topcell": "{top}",
+        "variant": "gf180mcuD",
+        "run_mode": "deep",
+        "threads": "1",
+        "decks": "all,-density",  # fill is for the chip or the shuttle to add
+    },
     netgen="libs.tech/netgen/gf180mcuD_setup.tcl",
     models="libs.tech/ngspice",
     model_file="sm141064.*spice",

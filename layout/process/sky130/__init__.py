@@ -29,8 +29,9 @@ CORNERS = Corners(
 PDK = Pdk(
     family="sky130",
     magic="libs.tech/magic/sky130A.magicrc",
-    klayout=(("libs.tech/klayout/drc/sky130A_mr.drc",),),
-    klayout_switches=dict.fromkeys(("feol", "beol", "offgrid"), "true") | {"top_cell": "{top}"},
+    klayout="libs.tech/klayout/drc/sky130A_mr.drc",
+    klayout_switches=dict.fromkeys(("feol", "beol", "offgrid"), "true")
+    | {"top_cell": "{top}", "thr": "1"},
     netgen="libs.tech/netgen/sky130A_setup.tcl",
     models="libs.ref/sky130_fd_pr/spice",
     model_file="{device}__{corner}.pm3.spice",
