@@ -18,7 +18,7 @@ _CARD = re.compile(r"^\.model\s+\S+(.*(?:\n\+.*)*)", re.MULTILINE)
 # which applies only to a transistor that states its distance from the edge of its diffusion.
 _OFFSET = re.compile(r"\{([-+.\de]+)\+(?:MC_MM_SWITCH[^}]*|\w+_diff)\}", re.IGNORECASE)
 _NOISE = re.compile(
-    r"^\+\s*noi[abc]\s*=\s*[a-z].*\n", re.MULTILINE
+    r"^\+\s*noi[abc]\s*=\s*['a-z].*\n", re.MULTILINE
 )  # named elsewhere, and not needed
 
 
@@ -65,5 +65,5 @@ def _cards(folder: Path, file: str, section: str) -> list[str]:
 
 
 def _covers(card: str, side: str, nanometres: int) -> bool:
-    low, high = re.findall(rf"\b{side}m(?:in|ax)\s*=\s*(\S+)", card)
-    return round(float(low) * 1e9) <= nanometres < round(float(high) * 1e9)
+    low, high = sorted(map(float, re.findall(rf"\b{side}m(?:in|ax)\s*=\s*(\S+)", card)))
+    return round(low * 1e9) <= nanometres < round(high * 1e9)
