@@ -52,15 +52,17 @@ def test_a_troubled_magic_is_not_clean(log):
 
 def test_klayout_report_is_read(tmp_path):
     path, database = tmp_path / "report.xml", rdb.ReportDatabase()
-    assert reports.read_klayout(path) == ["KLayout wrote no whole report"]
+    assert reports.read_klayout(path, "") == ["KLayout wrote no whole report"]
     database.save(str(path))
-    assert reports.read_klayout(path) == ["KLayout checked no rule"]
+    assert reports.read_klayout(path, "") == ["KLayout checked no rule"]
     rule, cell = database.create_category("m2.2"), database.create_cell("top")
     database.save(str(path))
-    assert reports.read_klayout(path) == []
+    assert reports.read_klayout(path, "") == []
+    (stopped,) = reports.read_klayout(path, "Executing rule CUP.2\nERROR: undefined method\n")
+    assert stopped == "KLayout did not finish its deck: undefined method"
     database.create_item(cell.rdb_id(), rule.rdb_id()).add_value(kdb.DBox(1.5, 2, 3, 4))
     database.save(str(path))
-    assert reports.read_klayout(path) == ["m2.2 at (1.500, 2.000) µm in cell top"]
+    assert reports.read_klayout(path, "") == ["m2.2 at (1.500, 2.000) µm in cell top"]
 
 
 @pytest.mark.parametrize(

@@ -91,8 +91,8 @@ class Judges:
         switches = self.process.pdk.klayout_switches
         settings |= {name: value.format(top=self.top) for name, value in switches.items()}
         arguments = [word for item in settings.items() for word in ("-rd", "{}={}".format(*item))]
-        self._run("klayout", "klayout-drc", "-b", "-r", self.pdk.klayout, *arguments)
-        return reports.read_klayout(report)
+        log = self._run("klayout", "klayout-drc", "-b", "-r", self.pdk.klayout, *arguments)
+        return reports.read_klayout(report, log)
 
     def netgen_lvs(self, schematic: Path) -> list[str]:
         """Compares the netlist that `magic_antenna` extracted."""

@@ -36,7 +36,10 @@ def read_magic_antenna(log: str) -> list[str]:
     return findings
 
 
-def read_klayout(report: Path) -> list[str]:
+def read_klayout(report: Path, log: str) -> list[str]:
+    """A deck that breaks off, as under too old a KLayout, still leaves a report of what it ran."""
+    if errors := re.findall(r"^ERROR: (.{,200})", log, re.M):
+        return [f"KLayout did not finish its deck: {errors[0]}"]
     database = rdb.ReportDatabase("")
     try:
         database.load(str(report))
