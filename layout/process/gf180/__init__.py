@@ -33,7 +33,8 @@ PDK = Pdk(
         "variant": "gf180mcuD",
         "run_mode": "deep",
         "threads": "1",
-        "decks": "all,-density",  # fill is for the chip or the shuttle to add
+        # Fill is for the chip to add. Magic judges the antennas, as it does in SKY130.
+        "decks": "all,-density,-antenna",
     },
     netgen="libs.tech/netgen/gf180mcuD_setup.tcl",
     models="libs.tech/ngspice",
