@@ -13,7 +13,7 @@ from modpla.tools.progress import Progress
 USABLE = 0.92  # of a tile: its margins, its pins and its fixed shape take the rest
 RETREAT, MOST_RETREATS = 0.95, 6
 # A scanning chip's wires fill one direction of a tile before the other, so only a try can tell.
-SCANNING_USABLE, SCANNING_STEP, MOST_STEPS = 0.87, 0.025, 10
+SCANNING_USABLE, SCANNING_STEP, MOST_STEPS = 0.94, 0.025, 10
 
 
 def tile_budget(tiles: str, process: Process, scans: bool = False) -> float:
