@@ -2,13 +2,16 @@
 
 import atexit
 import os
+import re
 import shutil
+import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 import numba
 
@@ -20,10 +23,28 @@ def compiled(function: Callable[..., Any] | None = None, /, **options: Any) -> A
     options = {"cache": True, "no_cfunc_wrapper": True} | options
     decorate = numba.njit(**options)  # noqa: TID251
     try:
-        return decorate(function)
+        dispatcher = decorate(function)
     except RuntimeError:  # Numba can write neither beside the source nor in the home folder
         numba.config.CACHE_DIR = str(_temporary_cache())  # type: ignore[attr-defined]
-        return decorate(function)
+        dispatcher = decorate(function)
+    if options["cache"] and function.__module__.startswith("modpla."):
+        # Numba watches only the function's own file, and would keep the old helpers of others.
+        sources = sorted(_imported(function.__module__))
+        dispatcher._cache._cache_file._source_stamp = [_source(name)[0] for name in sources]
+    return dispatcher
+
+
+@cache
+def _imported(module: str) -> set[str]:
+    """A module of modpla, and all others that it needs."""
+    return {module}.union(*map(_imported, _source(module)[1]))
+
+
+@cache
+def _source(module: str) -> tuple[int, list[str]]:
+    """A checksum of it, and the modules that it imports from."""
+    text = Path(str(sys.modules[module].__file__)).read_bytes()
+    return crc32(text), [*map(bytes.decode, re.findall(rb"^from (modpla\.\S+)", text, re.M))]
 
 
 def cache_folder() -> Path:

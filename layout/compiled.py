@@ -1,8 +1,4 @@
-"""How the placer's and the router's loops are compiled.
-
-Numba caches a kernel together with its helpers, but watches only the kernel's own file: after
-editing a helper in another file, touch the kernel's.
-"""
+"""How the placer's and the router's loops are compiled."""
 
 from collections.abc import Callable
 from functools import partial

@@ -65,3 +65,18 @@ def test_compiled_code_is_cached_though_the_package_and_the_home_are_read_only(t
     environment |= {"HOME": str(tmp_path / "home"), "TMPDIR": str(tmp_path)}
     printed = [python(tmp_path / "script.py", env=environment) for _ in range(2)]
     assert printed == [f"2 {hits} {tmp_path}\n" for hits in (0, 1)]
+
+
+def test_compiled_code_is_renewed_when_a_helper_in_another_file_changes(tmp_path):
+    head = "from modpla.chip.compiled import compiled\n"
+    kernel = "from modpla.helper import step\n@compiled\ndef run(): return step()\n"
+    (tmp_path / "kernel.py").write_text(head + kernel)
+    script = (
+        f"import modpla; modpla.__path__.append({str(tmp_path)!r})\n"
+        "from modpla.kernel import run; print(run(), run.stats.cache_hits.total())"
+    )
+    printed = []
+    for value in (1, 1, 22):
+        (tmp_path / "helper.py").write_text(f"{head}@compiled\ndef step(): return {value}\n")
+        printed.append(python("-c", script).strip())
+    assert printed == ["1 0", "1 1", "22 0"]
