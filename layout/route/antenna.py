@@ -43,7 +43,8 @@ def find_antenna(graph: Graph, tree: Tree, in_wells: bool) -> tuple[int, np.ndar
             for start in range(len(runs)):
                 if overloaded[start]:
                     cure = _piece_to_drain(pieces, links, start)
-                    is_curable = with_diffusion == 0 and (cure != start or level >= graph.pin_level)
+                    is_curable = with_diffusion == 0 or credit > 0  # each further diode helps
+                    is_curable &= cure != start or level >= graph.pin_level
                     blamed = _longest_run(runs, level, start if cure == start else NONE)
                     sources, count, node_blamed = np.empty_like(claims), 0, NONE
                     for index, node in enumerate(claims):
