@@ -31,7 +31,8 @@ def within_tile(
     process = fitting.process
     if network.scan:
         network = _filling(fitting, tiles, network, progress)
-        return network, _free_area(process, network)
+        width, height = process.tiles.sizes[tiles]
+        return network, min(_free_area(process, network), width * height / 1e6)
     budget = tile_budget(tiles, process)
     for _ in range(MOST_RETREATS):
         network, area = fitting.within(budget, network, partial(_free_area, process))
