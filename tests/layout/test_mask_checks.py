@@ -264,14 +264,15 @@ def test_an_antenna_is_found_through_either_side_of_a_loop(order):
 
 
 @pytest.mark.parametrize("order", [*permutations(range(4))][::5])
-def test_diffusion_on_a_loop_protects_its_gates_however_the_pieces_are_numbered(order):
+@pytest.mark.parametrize("credit", [BARRED, -12])
+def test_diffusion_on_a_loop_protects_its_gates_in_any_order(order, credit):
     """A long wire and a driver both join two upper pieces. A gate lies under the first."""
     gate, wire, driver, other_gate = order
     pieces = np.zeros(6, PIECE)
-    pieces["excess"][[gate, wire, driver, other_gate]] = -1, 5, BARRED, -1
+    pieces["excess"][[gate, wire, driver, other_gate]] = -1, 5, credit, -1
     pieces["has_gates"][[gate, other_gate]] = pieces["is_upper"][4:] = True
     loop = [(lower, upper, True) for lower in (wire, driver) for upper in (4, 5)]
     links = np.array([(gate, 4, True), (other_gate, 5, True), *loop], LINK)
     assert not overloaded_pieces(pieces, links).any()
-    pieces["excess"][driver] = 0
+    pieces["excess"][driver] = -2
     assert overloaded_pieces(pieces, links).any()

@@ -69,8 +69,11 @@ def overloaded_pieces(pieces: np.ndarray, links: np.ndarray) -> np.ndarray:
     start, is_overloaded = np.arange(len(pieces)), np.zeros(len(pieces), np.bool_)
     for index, link in enumerate(links):
         closes_loop = parents[link.lower] != index and parents[link.upper] != index
-        if closes_loop and pieces[link.lower].excess < BARRED / 2:
-            entered[link.upper] += BARRED  # whichever way round the search went, it hangs there
+        credit = pieces[link.lower].excess + entered[link.lower]
+        if closes_loop and credit < (BARRED / 8 if pieces[link.lower].has_gates else 0):
+            # Diffusion hangs there too, whichever way the search went. Halves cannot count twice.
+            entered[link.upper] += credit / 2
+            entered[link.lower] -= credit / 2
     for piece in order[::-1]:
         if not pieces[piece].is_upper:
             entered[piece] += pieces[piece].excess
