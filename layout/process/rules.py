@@ -115,3 +115,8 @@ class Rules:
     butting: Butting | None  # None if a tap may not touch diffusion
     least_diffusion: float  # µm², of any diode or drain that relieves an antenna
     antennas: Mapping[Layer, Antenna]
+
+    def enclosed_width(self, cut: Layer) -> int:
+        """Of a cut with its least enclosure, which is what Magic takes for the contact."""
+        margins = (rule.around for (_, inner), rule in self.enclosures.items() if inner == cut)
+        return cut.width + 2 * min(margins)

@@ -4,14 +4,13 @@ import numpy as np
 
 from modpla.layout.compiled import helper, inlined, tight
 from modpla.layout.route.grid import ACCESS, CLAIMED, NEXT, TERMINAL
-from modpla.layout.route.search import Graph
+from modpla.layout.route.search import VIAS, WIRES, Graph
 from modpla.layout.route.tree import REMOVED, Tree, find, unite
 from modpla.layout.verify.drc.exposure import BARRED, LINK, PIECE, overloaded_pieces
 
-# A stretch of wire on one level, or a terminal. `needs` is the gate area that it calls for, and
-# `parent` joins runs into pieces.
+# A stretch of wire on one level, or a terminal. `parent` joins runs into pieces.
 RUN = np.dtype(
-    [("level", "i4"), ("parent", "i4"), ("needs", "f4"), ("gates", "f4"), ("is_drained", "i4")]
+    [(name, "i4") for name in ("level", "parent", "is_terminal", "is_drained")] + [("gates", "f4")]
 )
 NONE = -1
 
@@ -26,26 +25,31 @@ def find_antenna(graph: Graph, tree: Tree, in_wells: bool) -> tuple[int, np.ndar
     cure it; and the highest level that the way to that diode may use.
     """
     claims = tree.claims[: tree.counts[0].claims]
-    runs, run_of, vias = _runs(graph, tree, claims, in_wells)
-    for level in range(len(graph.levels)):
-        needs, smallest_gate = 0.0, np.inf
-        for run in runs:
-            needs += run.needs * (run.level == level)
-            smallest_gate = min(smallest_gate, run.gates) if run.gates else smallest_gate
-        if needs <= smallest_gate:
+    runs, run_of, vias, needs = _runs(graph, tree, claims, in_wells)
+    smallest_gate = np.inf
+    for run in runs:
+        smallest_gate = min(smallest_gate, run.gates) if run.gates else smallest_gate
+    for step in range(graph.etches.size):
+        level, etched = step // 2, step % 2
+        if needs[level, etched].sum() <= smallest_gate:
             continue
-        links = _join_pieces(runs, vias, level)
+        links, etch = _join_pieces(runs, vias, level, graph.pin_level), graph.etches[level, etched]
         for with_diffusion in range(2):
-            share = graph.levels[level].drained_share if with_diffusion else 1.0
-            credit = graph.levels[level].drain_gates if with_diffusion else -BARRED
-            pieces = _weigh_pieces(runs, level, share, credit)
+            share = etch.drained_share if with_diffusion else 1.0
+            credit = etch.drain_gates if with_diffusion else -BARRED
+            pieces = _weigh_pieces(runs, needs[level, etched], level, share, credit)
             overloaded = overloaded_pieces(pieces, links)
             for start in range(len(runs)):
                 if overloaded[start]:
                     cure = _piece_to_drain(pieces, links, start)
                     is_curable = with_diffusion == 0 or credit > 0  # each further diode helps
                     is_curable &= cure != start or level >= graph.pin_level
-                    blamed = _longest_run(runs, level, start if cure == start else NONE)
+                    # Vias count most where they come up from the level below.
+                    blamed = _longest_run(
+                        runs, needs[max(level - etched, 0), WIRES], start if cure == start else NONE
+                    )
+                    if blamed == NONE:
+                        blamed = _longest_run(runs, needs[level, WIRES], NONE)
                     sources, count, node_blamed = np.empty_like(claims), 0, NONE
                     for index, node in enumerate(claims):
                         if tree.joints[node].degree and _root(runs, run_of[index]) == cure:
@@ -58,7 +62,7 @@ def find_antenna(graph: Graph, tree: Tree, in_wells: bool) -> tuple[int, np.ndar
 
 
 @helper
-def _join_pieces(runs: np.ndarray, vias: np.ndarray, level: int) -> np.ndarray:
+def _join_pieces(runs: np.ndarray, vias: np.ndarray, level: int, pin_level: int) -> np.ndarray:
     """Joins the runs up to a level, and those above it. Returns the links between the two."""
     for run in range(len(runs)):
         runs[run].parent = run
@@ -70,19 +74,22 @@ def _join_pieces(runs: np.ndarray, vias: np.ndarray, level: int) -> np.ndarray:
         if runs[via.lower].level <= level < runs[via.upper].level:
             link, count = links[count], count + 1
             link.lower, link.upper = _root(runs, via.lower), _root(runs, via.upper)
-            link.is_stacked = via.is_stacked
+            is_in_cell = runs[via.lower].is_terminal and level < pin_level
+            link.is_stacked = via.is_stacked or is_in_cell
     return links[:count]
 
 
 @helper
-def _weigh_pieces(runs: np.ndarray, level: int, share: float, credit: float) -> np.ndarray:
+def _weigh_pieces(
+    runs: np.ndarray, needs: np.ndarray, level: int, share: float, credit: float
+) -> np.ndarray:
     """`credit` is the gate area that each drained terminal counts as."""
     pieces = np.zeros(len(runs), PIECE)
     for run in range(len(runs)):
         piece = pieces[_root(runs, run)]
         piece.is_upper = runs[run].level > level
         piece.has_gates |= runs[run].gates > 0
-        piece.excess += share * runs[run].needs * (runs[run].level == level) - runs[run].gates
+        piece.excess += share * needs[run] - runs[run].gates
         piece.excess -= credit * runs[run].is_drained
     return pieces
 
@@ -101,12 +108,12 @@ def _piece_to_drain(pieces: np.ndarray, links: np.ndarray, start: int) -> int:
 
 
 @tight
-def _longest_run(runs: np.ndarray, level: int, piece: int) -> int:
-    """Among those on a level, in one piece or else in all."""
+def _longest_run(runs: np.ndarray, needs: np.ndarray, piece: int) -> int:
+    """The one with the most needs, in one piece or else in all."""
     longest = NONE
     for run in range(len(runs)):
-        is_candidate = runs[run].level == level and piece in (NONE, _root(runs, run))
-        if is_candidate and (longest == NONE or runs[run].needs > runs[longest].needs):
+        is_candidate = needs[run] > 0 and piece in (NONE, _root(runs, run))
+        if is_candidate and (longest == NONE or needs[run] > needs[longest]):
             longest = run
     return longest
 
@@ -120,27 +127,37 @@ def _root(runs: np.ndarray, run: int) -> int:
 
 
 @inlined
-def _may_be_stacked(graph: Graph, lower: int, upper: int) -> bool:
-    """Whether the net may have another via, or a cell's contact, under or over this one."""
-    nodes, is_wide = graph.nodes, graph.levels[graph.nodes[lower].level].via_is_wide
+def _overlaps(graph: Graph, lower: int, upper: int) -> tuple[bool, bool]:
+    """Whether a via, or the way up from a terminal, may lie over a contact, and whether Magic may
+    slip up it."""
+    nodes, is_terminal = graph.nodes, lower >= graph.first_terminal
+    level = graph.levels[graph.pin_level if is_terminal else nodes[lower].level]
+    is_over = is_stacked = False
+    if is_terminal:
+        is_over, is_stacked = True, graph.terminals[lower - graph.first_terminal].is_off_contact
+    else:
+        # A wide via need not lie on its node, so it can also overlap one on the node beside.
+        for step in range(-level.via_is_wide, level.via_is_wide + 1):
+            below, access = nodes[lower + step], graph.first_access[lower + step]
+            is_over |= below.flags & ACCESS != 0
+            is_over |= below.down >= 0 and nodes[below.down].flags & below.flags & CLAIMED != 0
+            while access >= 0:
+                is_stacked |= graph.terminals[graph.accesses[access].terminal].is_off_contact
+                access = graph.accesses[access].next
+    is_stacked |= is_over and not level.via_walls_in
     above = graph.levels[nodes[upper].level].via_is_wide
-    # A wide via need not lie on its node, so it can also overlap one on the node beside.
-    found = nodes[lower].flags & ACCESS != 0
-    for step in range(-is_wide, is_wide + 1):
-        below = nodes[lower + step]
-        found |= below.flags & ACCESS != 0
-        found |= below.down >= 0 and nodes[below.down].flags & below.flags & CLAIMED != 0
     for step in range(-above, above + 1):
         over = nodes[upper + step]
-        found |= over.up >= 0 and nodes[over.up].flags & over.flags & CLAIMED != 0
-    return found
+        is_stacked |= over.up >= 0 and nodes[over.up].flags & over.flags & CLAIMED != 0
+    return is_over, is_stacked
 
 
 @helper
 def _runs(
     graph: Graph, tree: Tree, claims: np.ndarray, in_wells: bool
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The net's runs, the run of each claim, and the vias between runs."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The net's runs, the run of each claim, the vias between runs, and the gate area that each
+    run needs in each of the graph's etches."""
     nodes, joints = graph.nodes, tree.joints
     for node in claims:
         joints[node].parent = node
@@ -148,12 +165,14 @@ def _runs(
         if nodes[node].flags & NEXT and nodes[node + 1].flags & CLAIMED:
             unite(tree, node, node + 1)
     vias, count = np.empty(tree.counts[0].edges, LINK), 0
+    is_over = np.empty(len(vias), np.bool_)
     for edge in range(tree.counts[0].edges):
         a, b = tree.edges[edge, 0], tree.edges[edge, 1]
         if a != REMOVED and nodes[a].level != nodes[b].level:
-            via, count, is_terminal = vias[count], count + 1, nodes[b].level == TERMINAL
+            via, is_terminal = vias[count], nodes[b].level == TERMINAL
             via.lower, via.upper = (b, a) if is_terminal else (a, b)
-            via.is_stacked = is_terminal or _may_be_stacked(graph, a, b)
+            is_over[count], via.is_stacked = _overlaps(graph, via.lower, via.upper)
+            count += 1
         elif a != REMOVED and b != a + 1:
             unite(tree, a, b)
 
@@ -164,13 +183,20 @@ def _runs(
             run.level = nodes[node].level
             if run.level == TERMINAL:
                 terminal = graph.terminals[node - graph.first_terminal]
-                run.level, run.gates = 0, terminal.gate_area
+                run.level, run.is_terminal, run.gates = 0, True, terminal.gate_area
                 run.is_drained = terminal.is_drained or (terminal.has_well_diode and in_wells)
+    needs = np.zeros((len(graph.levels), 2, total), np.float32)
     for index, node in enumerate(claims):
-        run_of[index] = joints[find(tree, node)].run
-        if nodes[node].level != TERMINAL:
-            runs[run_of[index]].needs += graph.levels[nodes[node].level].antenna
-    for via in vias[:count]:
+        run_of[index], level = joints[find(tree, node)].run, nodes[node].level
+        if level != TERMINAL:
+            needs[level, WIRES, run_of[index]] += graph.etches[level, WIRES].antenna
+    for index, via in enumerate(vias[:count]):
         via.lower = joints[find(tree, via.lower)].run
         via.upper = joints[find(tree, via.upper)].run
-    return runs[:total], run_of, vias[:count]
+        run = runs[via.lower]
+        if run.is_terminal and not (run.gates or run.is_drained):
+            continue  # a port has no vias
+        for level in range(run.level, runs[via.upper].level):
+            cuts = graph.levels[level].via_cuts if is_over[index] else 1
+            needs[level, VIAS, via.lower] += cuts * graph.etches[level, VIAS].antenna
+    return runs[:total], run_of, vias[:count], needs

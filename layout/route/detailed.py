@@ -9,13 +9,24 @@ import numpy as np
 from numba.typed import List
 
 from modpla.layout.compiled import kernel
+from modpla.layout.geometry import Layer
 from modpla.layout.netlist import Netlist
 from modpla.layout.process import Process
 from modpla.layout.route import grid, terminals, tree
 from modpla.layout.route.antenna import NONE
 from modpla.layout.route.coarse import RoutePlan
 from modpla.layout.route.reroute import ANTENNA_TURN, WALLED_IN, Nets, reroute_nets
-from modpla.layout.route.search import BARRED, CORRIDOR, LEVEL, MICRONS, SETTINGS, Graph
+from modpla.layout.route.search import (
+    BARRED,
+    CORRIDOR,
+    ETCH,
+    LEVEL,
+    MICRONS,
+    SETTINGS,
+    VIAS,
+    WIRES,
+    Graph,
+)
 from modpla.layout.route.wires import Drawing, Route
 
 RIP_UP_DEPTHS = (4, 8, 20)  # edges, on each side of a conflict
@@ -136,14 +147,29 @@ def _levels(process: Process, grids: grid.Grids) -> np.ndarray:
     levels = np.zeros(len(grids), LEVEL)
     levels["via_cost"][:-1] = [via.cost for via in process.stack.vias]
     levels["via_is_wide"][:-1] = [via.is_wide for via in process.stack.vias]
-    for level, layer_grid in zip(levels, grids, strict=True):
-        rule = process.rules.antennas[layer_grid.routing.layer]
-        step = max(process.frame.pitch, np.diff(layer_grid.stops).max(initial=0))
-        level["stride"] = len(layer_grid.stops)
-        level["antenna"] = ANTENNA_MARGIN * 2 * rule.thickness * step / rule.ratio / 1e6
-        level["drained_share"] = rule.ratio / rule.limit(process.rules.least_diffusion)
-        level["drain_gates"] = rule.gate_by_area * process.rules.least_diffusion
+    levels["stride"] = [len(layer_grid.stops) for layer_grid in grids]
+    cuts = process.layers.contact, *process.layers.vias
+    is_larger = np.diff([process.rules.enclosed_width(cut) for cut in cuts]) > 0
+    levels["via_cuts"][:-1] = np.where(is_larger, 4, 2)
+    centred = slice(1, process.stack.pin_level + 1)  # higher ones may lie off the via below
+    levels["via_walls_in"][centred] = is_larger[centred]
     return levels
+
+
+def _etches(process: Process, grids: grid.Grids) -> np.ndarray:
+    def etch(layer: Layer, exposed: float) -> tuple[float, float, float]:
+        rule, diffusion = process.rules.antennas[layer], process.rules.least_diffusion
+        antenna = ANTENNA_MARGIN * exposed / rule.ratio / 1e6
+        return antenna, rule.ratio / rule.limit(diffusion), rule.gate_by_area * diffusion
+
+    etches = np.zeros((len(grids), 2), ETCH)
+    for level, layer_grid in enumerate(grids):
+        layer = layer_grid.routing.layer
+        step = max(process.frame.pitch, np.diff(layer_grid.stops).max(initial=0))
+        etches[level, WIRES] = etch(layer, 2 * process.rules.antennas[layer].thickness * step)
+    for level, via in enumerate(process.stack.vias):
+        etches[level, VIAS] = etch(via.cut, via.cut.width**2)
+    return etches
 
 
 def _graph(plan: RoutePlan) -> Graph:
@@ -174,6 +200,7 @@ def _graph(plan: RoutePlan) -> Graph:
     return Graph(
         nodes,
         _levels(process, grids),
+        _etches(process, grids),
         process.stack.pin_level,
         first_access,
         accesses,

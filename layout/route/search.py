@@ -35,12 +35,15 @@ BARRED = 2.0**30  # a bin outside the corridor
 SETTINGS = np.dtype(
     [("search", "i4"), ("crowding", "f4"), ("greed", "f4"), ("margin", "f4"), ("bend", "f4")]
 )
-# `stride` is the number of nodes in one track. The via is the one that leads up. While the level is
-# etched, each of its nodes needs `antenna` µm² of gate, or a share of that if diffusion drains it.
-# Each terminal with diffusion also counts as `drain_gates` µm² of gate.
+# While a layer is etched, each node or via on it needs `antenna` µm² of gate, or a share of that if
+# diffusion drains it. Each terminal with diffusion also counts as `drain_gates` µm² of gate.
+ETCH = np.dtype([(name, "f4") for name in ("antenna", "drained_share", "drain_gates")])
+WIRES, VIAS = range(2)
+# `stride` is the number of nodes in one track. The via is the one that leads up. Over a contact,
+# Magic counts it as up to `via_cuts`, and it `walls_in` that contact if it juts out on all sides.
 LEVEL = np.dtype(
-    [("stride", "i4"), ("via_is_wide", "i4")]
-    + [(name, "f4") for name in ("via_cost", "antenna", "drained_share", "drain_gates")]
+    [(name, "i4") for name in ("stride", "via_is_wide", "via_cuts", "via_walls_in")]
+    + [("via_cost", "f4")]
 )
 # For a search that has a corridor: the price of a step in each bin, and what the corridor's detours
 # and bends from there on will cost.
@@ -50,6 +53,7 @@ CORRIDOR = np.dtype([("straying", "f4"), ("ahead", "f4")])
 class Graph(NamedTuple):
     nodes: np.ndarray
     levels: np.ndarray
+    etches: np.ndarray  # by level, of its WIRES and its VIAS
     pin_level: int
     first_access: np.ndarray  # of each node
     accesses: np.ndarray

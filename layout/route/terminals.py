@@ -28,10 +28,13 @@ EDGE_GROUP, DIODE_GROUP = 0, 1
 # `extra` is a second node that the access claims, or -1. `next` chains the accesses of one node.
 ACCESS_ROW = np.dtype([(n, "i4") for n in ("node", "extra", "terminal", "next", "level", "x", "y")])
 # A terminal with diffusion `is_drained` of an antenna's charge. So is one that `has_well_diode`,
-# if its net may use those.
+# if its net may use those. It `is_off_contact` if a via on it may lie only partly over a contact.
 TERMINAL_ROW = np.dtype(
     [(name, "i4") for name in ("start", "end", "group", "kind", "instance", "pin")]
-    + [("gate_area", "f4"), ("is_drained", "?"), ("has_well_diode", "?")],
+    + [
+        ("gate_area", "f4"),
+        *((name, "?") for name in ("is_drained", "has_well_diode", "is_off_contact")),
+    ],
     align=True,
 )
 GROUP_ROW = np.dtype(
@@ -56,6 +59,7 @@ class _Terminal(NamedTuple):
     gate_area: float = 0  # µm²
     is_drained: bool = False
     has_well_diode: bool = False
+    is_off_contact: bool = True
 
 
 def list_terminals(
@@ -97,13 +101,27 @@ def _pin_groups(instance: Instance) -> list[tuple[int, ...]]:
 
 
 @cache
-def _pin_facts(process: Process, cell: Cell, pin: int) -> tuple[int, int, tuple[float, bool, bool]]:
+def _pin_facts(process: Process, cell: Cell, pin: int) -> tuple[int, int, tuple]:
     """How it is met, on which level, and what it means to an antenna."""
     layer, stack = cell.access[pin][0].layer, process.stack
     kind = BY_VIA if layer in process.layers.vias else ON_METAL
     level = stack.column_level if kind == BY_VIA else stack.level(layer)
     is_output = pin >= len(cell.inputs)
-    return kind, level, (cell.gate_area(pin) / 1e6, is_output, pin in dict(cell.well_diodes))
+    drains = is_output, pin in dict(cell.well_diodes)
+    return kind, level, (cell.gate_area(pin) / 1e6, *drains, _is_off_contact(process, cell, pin))
+
+
+def _is_off_contact(process: Process, cell: Cell, pin: int) -> bool:
+    below, via = (process.layers.contact, *process.layers.vias)[process.stack.pin_level :][:2]
+    inner, outer = map(process.rules.enclosed_width, (below, via))
+    contacts = [box for layer, box in cell.shapes if layer == below]
+    return any(
+        outer - inner
+        <= max(abs(b.left + b.right - 2 * x), abs(b.bottom + b.top - 2 * y))
+        < outer + inner
+        for _, x, y in cell.access[pin]
+        for b in contacts
+    )
 
 
 def _cell_terminal(process: Process, index: int, cell: Cell, site: Site, pin: int) -> _Terminal:
@@ -151,7 +169,7 @@ def _tabulate(
     stack = floor.process.stack
     listed = [terminal for group in groups for terminal in group]
     terminals = np.zeros(len(listed), TERMINAL_ROW)
-    for field in ("kind", "instance", "pin", "gate_area", "is_drained", "has_well_diode"):
+    for field in set(_Terminal._fields) - {"accesses"}:
         terminals[field] = [getattr(terminal, field) for terminal in listed]
     table = np.zeros(len(groups), GROUP_ROW)
     terminals["group"] = _nest(table, [len(group) for group in groups])

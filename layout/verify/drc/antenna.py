@@ -47,17 +47,15 @@ def antenna_rules(artwork: Artwork) -> Findings:
 
 
 def _through_stacked_vias(artwork: Artwork, layer: Layer, lower: _Pieces) -> NDArray[np.bool_]:
+    """Magic judges a layer and the vias that lead up from it on the same pieces."""
     wiring, layers, count = artwork.wiring, artwork.layers, artwork.wiring.count
-    rule, level = artwork.process.rules.antennas[layer], layers.conductors.index(layer)
+    level = layers.conductors.index(layer)
     via = layers.vias[level]
     later = [*wiring.links.values()][[*wiring.links].index(via) + 1 :]
     upper = count + connected_groups(count, *np.hstack(later))
 
-    cuts, metal = wiring.links[via]
-    is_stacked = np.zeros(count, bool)
-    for other in (layers.contact, *layers.vias)[level : level + 3 : 2]:
-        stacked = closer_than(_contact_tiles(artwork, via), _contact_tiles(artwork, other), 0)[0]
-        is_stacked[wiring.box_nodes(via)[stacked]] = True
+    cuts, metal = np.unique(wiring.links[via], axis=1)
+    is_stacked, via_areas = _vias_in_magic(artwork, level)
     # A supply has diffusion enough for any wire, and too many loops for this search.
     net = wiring.nets()
     is_signal = ~np.isin(net[cuts], net[wiring.nodes[layers.tap]])
@@ -73,20 +71,40 @@ def _through_stacked_vias(artwork: Artwork, layer: Layer, lower: _Pieces) -> NDA
     pieces["is_upper"][count:] = True
     pieces["has_gates"][links["lower"]] = lower.gates[links["lower"]] > 0
     is_drained = lower.diffusion > 0
-    undrained = np.where(is_drained, BARRED, lower.antenna / rule.ratio - lower.gates)
     # Whatever a piece is gathered with, there is at least its own diffusion, and at least a diode.
     least = np.maximum(lower.diffusion, lower.diffusion[is_drained].min(initial=1))
-    drained = lower.antenna / rule.limit(least) - lower.gates
-    drained -= rule.gate_by_area * lower.diffusion
+    vias = np.bincount(lower.of_node[metal], via_areas[cuts], count)
     is_faulty = np.zeros(count, bool)
-    for excess in (undrained, drained):
-        pieces["excess"][:count] = excess
-        is_faulty |= overloaded_pieces(pieces, links)[:count]
+    for etched, antenna in ((layer, lower.antenna), (via, vias)):
+        rule = artwork.process.rules.antennas[etched]
+        undrained = np.where(is_drained, BARRED, antenna / rule.ratio - lower.gates)
+        drained = antenna / rule.limit(least) - lower.gates - rule.gate_by_area * lower.diffusion
+        for excess in (undrained, drained):
+            pieces["excess"][:count] = excess
+            is_faulty |= overloaded_pieces(pieces, links)[:count]
     return is_faulty
 
 
+def _vias_in_magic(artwork: Artwork, level: int) -> tuple[NDArray[np.bool_], NDArray]:
+    """For the node of each via up from a level: whether Magic may slip up it, and its µm² there.
+
+    A contact below cuts the via into a tile for each side on which it juts out, and each
+    counts as a whole cut. Four of them wall that contact in, so that only a via above leads on.
+    """
+    wiring = artwork.wiring
+    below, via, *above = (artwork.layers.contact, *artwork.layers.vias)[level : level + 3]
+    tiles, lower_tiles = _contact_tiles(artwork, via), _contact_tiles(artwork, below)
+    over, under = closer_than(tiles, lower_tiles, 0)
+    sides = ((tiles[over] - lower_tiles[under]) * (-1, -1, 1, 1) > 0).sum(axis=1)
+    nodes, is_stacked = wiring.box_nodes(via), np.zeros(wiring.count, bool)
+    is_stacked[nodes[over[sides < 4]]] = True
+    for other in above:
+        is_stacked[nodes[closer_than(tiles, _contact_tiles(artwork, other), 0)[0]]] = True
+    cuts = np.maximum(np.bincount(over, sides, len(tiles)), 1)
+    areas = cuts * sizes(artwork[via].boxes).prod(axis=1) / 1e6
+    return is_stacked, np.bincount(nodes, areas, wiring.count)
+
+
 def _contact_tiles(artwork: Artwork, cut: Layer) -> NDArray:
-    """Magic's contacts take in the least enclosure of a cut."""
-    enclosures = artwork.process.rules.enclosures
-    margin = min(enclosure.around for (_, inner), enclosure in enclosures.items() if inner == cut)
+    margin = (artwork.process.rules.enclosed_width(cut) - cut.width) // 2
     return grown(artwork[cut].boxes, margin, margin)
