@@ -46,6 +46,16 @@ UNJOINED_WIRE = "met1 -95000 1300 -1000 1650; via -1350 1400 -1200 1550"
 LONG_WIRE = "met1 -90000 1300 0 1650"
 
 
+def vias_over_contacts(count):
+    """On the input's met1. The gates bear 20 vias, but Magic counts each of these as four."""
+    stacks = (
+        f"li1 {x} 1390 {x + 400} 1560; mcon {x} 1390 {x + 170} 1560;"
+        f"via {x + 10} 1400 {x + 160} 1550; met2 {x - 100} 1300 {x + 300} 1650"
+        for x in range(-3000, -3000 - 1000 * count, -1000)
+    )
+    return ";".join(["met1 -9000 1300 0 1650", *stacks])
+
+
 def draw(path, change="", labels=LABELS):
     layout = db.Layout()
     top, regions = layout.create_cell("top"), {}
@@ -139,6 +149,7 @@ FAULTS = {
     "met1 antenna": LONG_WIRE,
     # Magic slips up the stacked vias at the gate, and down into a wire that has no gate.
     "met1 antenna ": f"{UNJOINED_WIRE}; via2 -325 1375 -125 1575; met3 -1000 1250 0 1700",
+    "met1 antenna at": vias_over_contacts(5),
     "poly antenna": "poly -22000 900 650 1050",
     "met4 antenna": "met4 -40000 1250 -2000 1700",
 }
@@ -152,13 +163,15 @@ HARMLESS = {
     "nsdm -5200 1000 -4300 1900; licon -4850 1390 -4680 1560;"
     "li1 -4950 1390 -4600 1560; mcon -4850 1390 -4680 1560",
     "long wire not yet joined": UNJOINED_WIRE,
+    "walled-in contact": f"{UNJOINED_WIRE}; li1 -600 1390 -140 1560; mcon -310 1390 -140 1560",
+    "most vias over contacts": vias_over_contacts(4),
     "farthest diffusion": "diff 13000 0 14050 500; nsdm 12800 -200 14300 700",
 }
 
 
 @pytest.mark.parametrize("rule", FAULTS)
 def test_a_broken_rule_is_reported(gds, rule):
-    assert any(f"{found.rule} ".startswith(rule) for found in check_rules(draw(gds, FAULTS[rule])))
+    assert any(str(found).startswith(rule) for found in check_rules(draw(gds, FAULTS[rule])))
 
 
 @pytest.mark.parametrize("case", HARMLESS)
