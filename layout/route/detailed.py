@@ -13,9 +13,9 @@ from modpla.layout.geometry import Layer
 from modpla.layout.netlist import Netlist
 from modpla.layout.process import Process
 from modpla.layout.route import grid, terminals, tree
-from modpla.layout.route.antenna import NONE
 from modpla.layout.route.coarse import RoutePlan
 from modpla.layout.route.reroute import ANTENNA_TURN, WALLED_IN, Nets, reroute_nets
+from modpla.layout.route.runs import NONE
 from modpla.layout.route.search import (
     BARRED,
     CORRIDOR,
@@ -151,6 +151,9 @@ def _levels(process: Process, grids: grid.Grids) -> np.ndarray:
     cuts = process.layers.contact, *process.layers.vias
     is_larger = np.diff([process.rules.enclosed_width(cut) for cut in cuts]) > 0
     levels["via_cuts"][:-1] = np.where(is_larger, 4, 2)
+    levels["via_parts"][:-1] = [
+        min(via.upper_pad) <= process.rules.enclosed_width(via.cut) for via in process.stack.vias
+    ]
     centred = slice(1, process.stack.pin_level + 1)  # higher ones may lie off the via below
     levels["via_walls_in"][centred] = is_larger[centred]
     return levels

@@ -6,9 +6,10 @@ import numpy as np
 from numba.typed import List
 
 from modpla.layout.compiled import helper, inlined, kernel, tight, widen
-from modpla.layout.route.antenna import NONE, find_antenna
+from modpla.layout.route.antenna import find_antenna
 from modpla.layout.route.bins import BIN
 from modpla.layout.route.grid import CLAIMED, DETACHED, REACHED, TERMINAL
+from modpla.layout.route.runs import NONE
 from modpla.layout.route.search import (
     BARRED,
     GUIDED,

@@ -41,8 +41,9 @@ ETCH = np.dtype([(name, "f4") for name in ("antenna", "drained_share", "drain_ga
 WIRES, VIAS = range(2)
 # `stride` is the number of nodes in one track. The via is the one that leads up. Over a contact,
 # Magic counts it as up to `via_cuts`, and it `walls_in` that contact if it juts out on all sides.
+# If it is as wide as its upper pad, it `parts` the wire there for Magic.
 LEVEL = np.dtype(
-    [(name, "i4") for name in ("stride", "via_is_wide", "via_cuts", "via_walls_in")]
+    [(name, "i4") for name in ("stride", "via_is_wide", "via_cuts", "via_walls_in", "via_parts")]
     + [("via_cost", "f4")]
 )
 # For a search that has a corridor: the price of a step in each bin, and what the corridor's detours

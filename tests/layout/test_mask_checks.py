@@ -56,6 +56,20 @@ def vias_over_contacts(count):
     return ";".join(["met1 -9000 1300 0 1650", *stacks])
 
 
+def wire_before_diode(pad_height):
+    """Stacked vias lead from the gate to met2, which passes a via to a long wire on its way to a
+    diode. Magic gets past that via only if its pad is larger than the least."""
+    return f"""
+        via2 -325 1375 -125 1575; met2 -500 1300 0 1650; met3 -1000 1250 0 1700;
+        met2 -7000 1405 -1500 1545;
+        met1 -6000 1345 -1900 1605; met1 -5000 -90000 -4700 1400; via -3075 1400 -2925 1550;
+        met2 -3160 {1475 - pad_height // 2} -2840 {1475 + pad_height // 2};
+        via -7075 1400 -6925 1550; met2 -7200 1300 -6800 1650; met1 -7200 1300 -6800 1650;
+        mcon -7085 1390 -6915 1560; li1 -7200 1390 -6800 1560; licon -7085 1390 -6915 1560;
+        diff -7250 1200 -6750 1700; nsdm -7450 1000 -6550 1900
+    """
+
+
 def draw(path, change="", labels=LABELS):
     layout = db.Layout()
     top, regions = layout.create_cell("top"), {}
@@ -150,6 +164,7 @@ FAULTS = {
     # Magic slips up the stacked vias at the gate, and down into a wire that has no gate.
     "met1 antenna ": f"{UNJOINED_WIRE}; via2 -325 1375 -125 1575; met3 -1000 1250 0 1700",
     "met1 antenna at": vias_over_contacts(5),
+    "met1 antenna at (": wire_before_diode(260),
     "poly antenna": "poly -22000 900 650 1050",
     "met4 antenna": "met4 -40000 1250 -2000 1700",
 }
@@ -165,6 +180,7 @@ HARMLESS = {
     "long wire not yet joined": UNJOINED_WIRE,
     "walled-in contact": f"{UNJOINED_WIRE}; li1 -600 1390 -140 1560; mcon -310 1390 -140 1560",
     "most vias over contacts": vias_over_contacts(4),
+    "diode behind a wide pad": wire_before_diode(300),
     "farthest diffusion": "diff 13000 0 14050 500; nsdm 12800 -200 14300 700",
 }
 

@@ -10,6 +10,7 @@ from modpla.layout.verify.artwork import Artwork
 from modpla.layout.verify.drc.exposure import BARRED, LINK, PIECE, overloaded_pieces
 from modpla.layout.verify.drc.measures import Findings
 from modpla.layout.verify.rectangles import closer_than, grown, middles, sizes
+from modpla.layout.verify.shapes import Shapes
 from modpla.layout.verify.transistors import connected_groups
 
 
@@ -51,23 +52,21 @@ def _through_stacked_vias(artwork: Artwork, layer: Layer, lower: _Pieces) -> NDA
     wiring, layers, count = artwork.wiring, artwork.layers, artwork.wiring.count
     level = layers.conductors.index(layer)
     via = layers.vias[level]
-    later = [*wiring.links.values()][[*wiring.links].index(via) + 1 :]
-    upper = count + connected_groups(count, *np.hstack(later))
-
-    cuts, metal = np.unique(wiring.links[via], axis=1)
     is_stacked, via_areas = _vias_in_magic(artwork, level)
+    cuts, metal = np.unique(wiring.links[via], axis=1)
+    piece_under = np.zeros(count, np.int64)
+    piece_under[cuts] = lower.of_node[metal]
+    ways, upper = _upper_pieces(artwork, level)
     # A supply has diffusion enough for any wire, and too many loops for this search.
     net = wiring.nets()
-    is_signal = ~np.isin(net[cuts], net[wiring.nodes[layers.tap]])
-    cuts, metal = cuts[is_signal], metal[is_signal]
-    pairs, link_of = np.unique(
-        lower.of_node[metal].astype(np.int64) << 32 | upper[cuts], return_inverse=True
-    )
+    is_signal = ~np.isin(net[ways], net[wiring.nodes[layers.tap]])
+    ways, upper = ways[is_signal], count + upper[is_signal]
+    pairs, link_of = np.unique(piece_under[ways] << 32 | upper, return_inverse=True)
     links = np.zeros(len(pairs), LINK)
     links["lower"], links["upper"] = pairs >> 32, pairs & 0xFFFFFFFF
-    links["is_stacked"][link_of[is_stacked[cuts]]] = True
+    links["is_stacked"][link_of[is_stacked[ways]]] = True
 
-    pieces = np.zeros(2 * count, PIECE)
+    pieces = np.zeros(upper.max(initial=count) + 1, PIECE)
     pieces["is_upper"][count:] = True
     pieces["has_gates"][links["lower"]] = lower.gates[links["lower"]] > 0
     is_drained = lower.diffusion > 0
@@ -83,6 +82,30 @@ def _through_stacked_vias(artwork: Artwork, layer: Layer, lower: _Pieces) -> NDA
             pieces["excess"][:count] = excess
             is_faulty |= overloaded_pieces(pieces, links)[:count]
     return is_faulty
+
+
+def _upper_pieces(artwork: Artwork, level: int) -> tuple[NDArray, NDArray]:
+    """Pairs of the node of a via up from a level, and a piece of the layers above that it meets.
+
+    Magic does not cross such a via on its upper layer, so one that is as wide as its pad parts
+    the wire there.
+    """
+    wiring, layers, count = artwork.wiring, artwork.layers, artwork.wiring.count
+    via, *higher = layers.vias[level : level + 2]
+    tiles, nodes = _contact_tiles(artwork, via), wiring.box_nodes(via)
+    contacts = artwork[via].region.sized(_margin(artwork, via))
+    parts = Shapes((artwork[layers.conductors[level + 1]].region - contacts).merged())
+    at, part = closer_than(tiles, parts.boxes, 1)
+    ways, joins = [(nodes[at], count + parts.polygon[part])], [np.empty((2, 0), int)]
+    for other in higher:
+        other_tiles, other_nodes = _contact_tiles(artwork, other), wiring.box_nodes(other)
+        at, over = closer_than(tiles, other_tiles, 0)
+        ways.append((nodes[at], other_nodes[over]))
+        over, part = closer_than(other_tiles, parts.boxes, 1)
+        joins.append(np.stack([other_nodes[over], count + parts.polygon[part]]))
+        joins += [*wiring.links.values()][[*wiring.links].index(other) + 1 :]
+    cuts, met = np.hstack(ways)
+    return cuts, connected_groups(count + len(parts), *np.hstack(joins))[met].astype(np.int64)
 
 
 def _vias_in_magic(artwork: Artwork, level: int) -> tuple[NDArray[np.bool_], NDArray]:
@@ -105,6 +128,9 @@ def _vias_in_magic(artwork: Artwork, level: int) -> tuple[NDArray[np.bool_], NDA
     return is_stacked, np.bincount(nodes, areas, wiring.count)
 
 
+def _margin(artwork: Artwork, cut: Layer) -> int:
+    return (artwork.process.rules.enclosed_width(cut) - cut.width) // 2
+
+
 def _contact_tiles(artwork: Artwork, cut: Layer) -> NDArray:
-    margin = (artwork.process.rules.enclosed_width(cut) - cut.width) // 2
-    return grown(artwork[cut].boxes, margin, margin)
+    return grown(artwork[cut].boxes, _margin(artwork, cut), _margin(artwork, cut))
