@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from modpla.layout.compiled import helper, inlined
+from modpla.layout.compiled import helper, inlined, widen
 from modpla.layout.route.grid import ACCESS, CLAIMED, NEXT, TERMINAL
 from modpla.layout.route.search import VIAS, WIRES, Graph
 from modpla.layout.route.tree import REMOVED, Tree, find, unite
@@ -27,12 +27,12 @@ def list_runs(
     nodes, joints = graph.nodes, tree.joints
     for node in claims:
         joints[node].parent, joints[node].run = node, NONE
-    links = np.empty(tree.counts[0].edges + len(claims), LINK)
+    links = np.empty(2 * (tree.counts[0].edges + len(claims)), LINK)
     is_over = np.zeros(len(links), np.bool_)
     count = _list_vias(graph, tree, links, is_over)
-    count = _join_wires(graph, tree, claims, links, count)
+    count, gaps = _join_wires(graph, tree, claims, links, count)
 
-    runs, run_of, total = np.zeros(len(claims), RUN), np.empty(len(claims), np.int32), 0
+    runs, run_of, total = np.zeros(len(claims) + gaps, RUN), np.empty(len(claims), np.int32), gaps
     for node in claims:
         if joints[node].parent == node:
             run = runs[total]
@@ -49,8 +49,12 @@ def list_runs(
             needs[level, WIRES, run_of[index]] += graph.etches[level, WIRES].antenna
     for index, link in enumerate(links[:count]):
         link.lower = joints[find(tree, link.lower)].run
-        link.upper = joints[find(tree, link.upper)].run
         run = runs[link.lower]
+        if link.upper < 0:  # the gaps are the first runs
+            link.upper = ~link.upper
+            runs[link.upper].level = run.level
+        else:
+            link.upper = joints[find(tree, link.upper)].run
         if run.is_terminal and not (run.gates or run.is_drained):
             continue  # a port has no vias
         for level in range(run.level, runs[link.upper].level):
@@ -78,9 +82,15 @@ def _list_vias(graph: Graph, tree: Tree, links: np.ndarray, is_over: np.ndarray)
 
 
 @inlined
-def _join_wires(graph: Graph, tree: Tree, claims: np.ndarray, links: np.ndarray, count: int) -> int:
-    """Unites neighbours on a level, or links them at a barrier. Returns the count of links."""
-    nodes, joints = graph.nodes, tree.joints
+def _join_wires(
+    graph: Graph, tree: Tree, claims: np.ndarray, links: np.ndarray, count: int
+) -> tuple[int, int]:
+    """Unites neighbours on a level, or links them at a barrier. Counts the links and gaps.
+
+    A gap is the wire between two barriers side by side. It has no node, so links name it by the
+    complement of its number.
+    """
+    nodes, joints, gaps = graph.nodes, tree.joints, 0
     for step in range(len(claims) + tree.counts[0].edges):
         if step < len(claims):  # along a track
             a, b = claims[step], claims[step] + 1
@@ -91,10 +101,14 @@ def _join_wires(graph: Graph, tree: Tree, claims: np.ndarray, links: np.ndarray,
         if is_wire and joints[a].run == joints[b].run:
             unite(tree, a, b)
         elif is_wire:
-            link, count = links[count], count + 1
-            link.lower, link.upper = (b, a) if joints[a].run == NONE else (a, b)
-            link.is_stacked = links[joints[link.lower].run].is_stacked
-    return count
+            is_gap = joints[a].run != NONE and joints[b].run != NONE
+            for end in (widen(a), widen(b)):
+                if joints[end].run != NONE:
+                    link, count = links[count], count + 1
+                    link.lower, link.upper = end, ~gaps if is_gap else a + b - end
+                    link.is_stacked = links[joints[end].run].is_stacked
+            gaps += is_gap
+    return count, gaps
 
 
 @inlined
