@@ -11,6 +11,7 @@ from modpla.chip.errors import InputError
 from modpla.chip.progress import Progress
 from modpla.layout.floorplan.floor import Floor
 from modpla.layout.floorplan.sizing import Needs, Outline, plan_floor
+from modpla.layout.floorplan.straps import strapped
 from modpla.layout.mapping import map_circuit
 from modpla.layout.netlist import Netlist
 from modpla.layout.place import Placement
@@ -171,7 +172,8 @@ def fitting_floors(placement: Placement, target: Target, brief: Brief) -> list[F
         if placement.sites is None:
             target = target._replace(needs=needs.grown(1.01 + attempt / 200))
             continue
-        plan = route_globally(placement.netlist, placement.sites, floor)
+        sites, placement = placement.sites, strapped(placement)
+        plan = route_globally(placement.netlist, sites, placement.floor)
         fit = Fit(placement, plan, needs.as_offered(floor))
         excess, target = target.excess(fit), target.adapted(fit)
         if not target.is_missed(fit):

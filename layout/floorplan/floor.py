@@ -42,7 +42,7 @@ class Floor:
     first_taps: tuple[int, ...] = (0,)  # columns that are given; the rest are spread evenly
     fixed_pins: tuple[Pin, ...] = ()  # any other port goes wherever suits its net
     least_feeds: int = 1  # from each stripe to its strap
-    is_crowded: bool = False  # with strips, whose current calls for more straps
+    closer_straps: int = 0  # by so many segments than the process asks, for the strips' current
 
     @property
     def frame(self) -> Frame:
@@ -134,11 +134,15 @@ class Floor:
         rest = tap_columns(self.frame, self.columns - last) if last < self.columns - 1 else [0]
         return [*given, *(last + column for column in rest)]
 
+    @property
+    def segments_fed(self) -> int:
+        return max(self.process.stack.segments_fed - self.closer_straps, 1)
+
     @cached_property
     def straps(self) -> dict[int, str]:
         """The tap columns that a supply runs over, VGND and VPWR in turn."""
         segments = len(self.taps) - 1
-        spans = -(-segments // max(self.process.stack.segments_fed - self.is_crowded, 1))
+        spans = -(-segments // self.segments_fed)
         return {self.taps[segments * i // spans]: (GROUND, POWER)[i % 2] for i in range(spans + 1)}
 
     @property

@@ -24,7 +24,7 @@ LOOSENING = 0.07  # the most spare rows, as a share
 TRACK_PER_DIODE = 400_000  # for each column that is kept free for antenna diodes
 EDGE_USE = 0.85
 NARROWEST_CHANNEL = 8  # tracks; each channel also takes a rail of its own
-CROWDED_STRIPS = 0.06  # for each column
+CROWDED_STRIPS = 0.06  # for each column; so many need closer straps wherever they come to lie
 BULGE = 0.25  # how many more tracks a channel in the middle has, as a share of an outer one
 NARROWEST = 12  # columns
 
@@ -153,7 +153,7 @@ def _floor(needs: Needs, columns: int, outline: Outline) -> Floor:
     frame, margins = needs.process.frame, _margins(needs, outline)
     given = outline.lowest_tracks, outline.first_taps, outline.fixed_pins
     is_crowded = needs.strips > CROWDED_STRIPS * needs.cell_columns
-    one_row = Floor(needs.process, columns, 1, margins, (), *given, is_crowded=is_crowded)
+    one_row = Floor(needs.process, columns, 1, margins, (), *given, closer_straps=int(is_crowded))
     # A given height may leave a margin under the rows, and no ports there.
     on_the_ends = (columns - 2 * len(one_row.straps)) * (1 + (outline.height is None))
     on_the_sides = needs.ports / EDGE_USE - on_the_ends

@@ -56,6 +56,7 @@ class Stack:
     strap_width: int  # of a supply, one level above the rails
     stripe_width: int  # of a supply's pin, on the top level
     segments_fed: int  # the most runs from tap to tap that a rail goes from its strap
+    strip_milliamps: float  # that a strip sends into VGND as it precharges, at the fast corner
     feed_spacing: int  # between the via stacks from a stripe to its strap
     least_height: int  # of a macro, so that a pair of stripes of the chip's own grid can cross it
 

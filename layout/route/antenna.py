@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from modpla.layout.compiled import helper, inlined, tight
+from modpla.layout.compiled import helper, tight
 from modpla.layout.route.runs import NONE, list_runs
 from modpla.layout.route.search import VIAS, WIRES, Graph
 from modpla.layout.route.tree import Tree
@@ -38,9 +38,8 @@ def find_antenna(graph: Graph, tree: Tree, in_wells: bool) -> tuple[int, np.ndar
                     cure = _piece_to_drain(pieces, links, start)
                     is_curable = with_diffusion == 0 or credit > 0  # each further diode helps
                     is_curable &= cure != start or level >= graph.pin_level
-                    blamed = _run_to_blame(
-                        runs, needs, level, etched, start if cure == start else NONE
-                    )
+                    gathered = _gathered_pieces(pieces, links, start)
+                    blamed = _run_to_blame(runs, needs, level, etched, gathered)
                     top = level if cure == start else len(graph.levels) - 1
                     sources, count, node_blamed = np.empty_like(claims), 0, NONE
                     for index, node in enumerate(claims):
@@ -99,23 +98,38 @@ def _piece_to_drain(pieces: np.ndarray, links: np.ndarray, start: int) -> int:
     return start if pieces[start].excess > 0 else NONE
 
 
-@inlined
-def _run_to_blame(runs: np.ndarray, needs: np.ndarray, level: int, etched: int, piece: int) -> int:
-    """Vias count most over contacts, so for them it is a wire on the level below, if any."""
-    below = max(level - 1, 0) if etched == VIAS else level
-    blamed = _longest_run(runs, needs[below, WIRES], piece)
-    return blamed if blamed != NONE else _longest_run(runs, needs[level, WIRES], NONE)
+@helper
+def _gathered_pieces(pieces: np.ndarray, links: np.ndarray, start: int) -> np.ndarray:
+    """Marks the start, and unless it is at fault alone, the pieces that may add to its charge."""
+    gathered = np.zeros(len(pieces), np.bool_)
+    gathered[start], has_grown = True, pieces[start].excess <= 0
+    while has_grown:
+        has_grown = False
+        for link in links:
+            climbs = gathered[link.lower] and (link.is_stacked or link.lower == start)
+            descends = gathered[link.upper] and pieces[link.lower].excess > BARRED / 2
+            if (climbs or descends) and gathered[link.lower] != gathered[link.upper]:
+                gathered[link.lower] = gathered[link.upper] = has_grown = True
+    return gathered
 
 
 @tight
-def _longest_run(runs: np.ndarray, needs: np.ndarray, piece: int) -> int:
-    """The one with the most needs, in one piece or else in all."""
-    longest = NONE
-    for run in range(len(runs)):
-        is_candidate = needs[run] > 0 and piece in (NONE, _root(runs, run))
-        if is_candidate and (longest == NONE or needs[run] > needs[longest]):
-            longest = run
-    return longest
+def _run_to_blame(
+    runs: np.ndarray, needs: np.ndarray, level: int, etched: int, gathered: np.ndarray
+) -> int:
+    """The longest gathered wire on the lowest level that bears on the fault.
+
+    Vias count most over contacts, so for them the level below comes first.
+    """
+    for suspect in range(max(level - (etched == VIAS), 0), len(needs)):
+        lengths, longest = needs[suspect, WIRES], NONE
+        for run in range(len(runs)):
+            is_candidate = lengths[run] > 0 and gathered[_root(runs, run)]
+            if is_candidate and (longest == NONE or lengths[run] > lengths[longest]):
+                longest = run
+        if longest != NONE:
+            return longest
+    return NONE
 
 
 @tight

@@ -98,18 +98,10 @@ def reroute_nets(
             in_wells = nets.use_well_diodes[net]
             nets.antennas[net] = _drain_antennas(graph, tree, in_wells, wire_costs, scratch, costs)
         if nets.antennas[net] != NONE:
-            _shun(nets.aversions[net], nodes[nets.antennas[net]].level)
+            aversions, level = nets.aversions[net], nodes[nets.antennas[net]].level
+            aversions[level] = min(ANTENNA_AVERSION * aversions[level], MOST_AVERSION)
         _store(graph, tree, nets, net)
     return conflicts
-
-
-@tight
-def _shun(aversions: np.ndarray, blamed: int) -> None:
-    """Where shunning a level to the utmost has not helped, the fault lies higher up."""
-    for level in range(blamed, len(aversions)):
-        if aversions[level] < MOST_AVERSION:
-            aversions[level] = min(ANTENNA_AVERSION * aversions[level], MOST_AVERSION)
-            return
 
 
 @tight

@@ -36,6 +36,7 @@ STACK = Stack(
     strap_width=900,
     stripe_width=1600,  # as LibreLane draws them
     segments_fed=2,  # a via bears little current, and each cycle takes much
+    strip_milliamps=0.22,
     feed_spacing=5_000,
     least_height=6_000,  # two 1.6 µm stripes of Metal5, 1.7 µm apart
 )

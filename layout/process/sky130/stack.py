@@ -39,6 +39,7 @@ STACK = Stack(
     strap_width=840,
     stripe_width=1200,  # takes a via from met5, and suits Tiny Tapeout
     segments_fed=3,
+    strip_milliamps=0.22,
     feed_spacing=20_000,
     least_height=6_000,  # two 1.6 µm stripes of met5, 1.7 µm apart, as LibreLane draws them
 )
