@@ -25,6 +25,7 @@ FULL = 0.9  # of the area allowed
 FEWEST_FOR_SUM = 250  # held-out samples
 MEMBERS = 5  # of a sum of boosters
 PARTNERS = 2  # further boosters in each fold, to see what a sum gains
+RIVAL_TERMS = 80  # in all the rivals of a squeezed booster; among many terms, none is vital
 ROOM_FOR_MORE = 0.6  # the share of the limit up to which a booster may be joined by others
 
 
@@ -187,6 +188,13 @@ class Boosting:
             sweeps = 36 if is_long else 12 if own != limit else 8 if stage.jitter else 4
         if not self._final or len(self._final.rows) != len(chosen):
             self._final = Samples(self._problem, chosen, stage.jitter)
+        if len(members) == 1 and own != limit:
+            # A squeezed booster can lose a vital term to the limit, so several folds compete.
+            rivals = stage.boosters[: 1 + RIVAL_TERMS // (1 + len(members[0].terms))]
+            for rival in rivals:
+                self._fit(rival, self._final, stage.price, own, sweeps, "Refining")
+            models = (rival.model() for rival in rivals)
+            return min(models, key=lambda model: self._problem.loss_of(model, chosen))
         joined: list[Booster] = []
         for member in members:
             self._fit(member, self._final, stage.price, own, sweeps, "Refining")

@@ -53,6 +53,16 @@ class Problem:
     def is_regression(self) -> bool:
         return self.outputs == 1
 
+    def losses(self, scores: np.ndarray, samples: np.ndarray) -> np.ndarray:
+        """For each of these samples, weighted: 1 if it is wrong, or its squared error."""
+        targets, importance = self.targets[samples], self.importance[samples]
+        if self.is_regression:
+            return importance * (scores[0] - targets) ** 2
+        return importance * (scores.argmax(axis=0) != targets)
+
+    def loss_of(self, model: Model, samples: np.ndarray) -> float:
+        return float(self.losses(model.unit * model.scores(self.rows[samples]), samples).sum())
+
     def silicon(self) -> Silicon:
         return Silicon(self.offer.comparators, self.outputs, self.offer.places)
 

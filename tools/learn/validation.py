@@ -16,6 +16,7 @@ WORK = 750_000  # folds times samples times classes, beyond which fewer folds ar
 # In standard errors: what validation cannot tell apart, and what it tells beyond doubt.
 CLOSE, CLEAR = 1.0, 2.0
 MUCH_LARGER = 3
+SPECK = 500  # µm²; the clearance round a smaller macro takes more than the macro does
 TRIFLE = 0.005  # of R²; a regression's errors can show a gap that nobody would pay silicon for
 
 
@@ -69,12 +70,8 @@ class Validation:
         return np.hstack(parts if rest is None else [*parts, rest[:, done:]])
 
     def losses(self, scores: np.ndarray) -> np.ndarray:
-        """For as many held-out samples as have scores: 1 if it is wrong, or its squared error."""
-        held = self.held[: scores.shape[1]]
-        targets, importance = self._problem.targets[held], self._problem.importance[held]
-        if self._problem.is_regression:
-            return importance * (scores[0] - targets) ** 2
-        return importance * (scores.argmax(axis=0) != targets)
+        """For as many held-out samples as have scores."""
+        return self._problem.losses(scores, self.held[: scores.shape[1]])
 
     def is_close(self, losses: np.ndarray, best: np.ndarray, errors: float) -> bool:
         """Whether these losses are within so many standard errors of the best, or as good as."""
@@ -103,7 +100,8 @@ class Validation:
         best, areas = ranked[0], [candidate.area for candidate, _ in judged]
         errors = [CLEAR if MUCH_LARGER * area <= areas[best] else CLOSE for area in areas]
         close = [i for i in ranked if self.is_close(losses[i], losses[best], errors[i])]
-        return judged[min(close, key=areas.__getitem__)]
+        # Among specks, area is not worth an error: the first in rank wins.
+        return judged[min(close, key=lambda i: max(areas[i], SPECK))]
 
     def _bias(self, scores: np.ndarray) -> np.ndarray | None:
         """What to add to each class's score to reach the operating point with the fewest errors."""
