@@ -5,10 +5,10 @@ import pytest
 
 from modpla import InputError, ModuloPerceptronClassifier, TrainOptions, as_dataset, train
 from modpla.tools.learn import tiles
-from modpla.tools.learn.bits import columns_of, pack_rows
+from modpla.tools.learn.bits import pack_rows
 from modpla.tools.learn.scan.loss import Batch
 from modpla.tools.learn.scan.search import grow
-from modpla.tools.learn.scan.window import Window
+from modpla.tools.learn.scan.window import Window, blocks_of, counts_of
 
 
 def bumps(count, seed=0):
@@ -53,14 +53,23 @@ def test_a_term_grows_by_the_literals_that_leave_the_least_loss(frame, size):
     while loss(best := min(([*expected, c] for c in codes), key=loss)) + 0.05 < loss(expected):
         expected = best
     rows = pack_rows(bits)
-    columns, importance = columns_of(rows, np.arange(count)), np.ones(count, np.float32)
-    batch = Batch(rows, columns, classes.astype(np.uint32), importance, chances.astype(np.float32))
+    blocks, importance = blocks_of(rows, np.arange(count)), np.ones(count, np.float32)
+    batch = Batch(rows, blocks, classes.astype(np.uint32), importance, chances.astype(np.float32))
     prices = np.full(len(codes), 0.05, np.float32)
-    term, found, change = grow(window.lookup, batch, np.array([2]), logits, present, prices, np.inf)
+    term, found, change = grow(window.lookup, batch, np.array([2]), logits, present, prices)
     assert len(expected) > 1
     assert term.tolist() == sorted(expected)
     assert np.array_equal(found, counts(expected))
     assert change == pytest.approx(loss(expected), abs=0.01)
+
+
+@pytest.mark.parametrize("count", [1, 64, 2048, 4200])
+def test_a_term_is_counted_in_every_block_of_frames_and_never_in_their_padding(count):
+    bits = np.random.default_rng(count).random((count, 9)) < 0.5
+    blocks = blocks_of(pack_rows(bits), np.arange(count))
+    both_zero = np.array([1, 3])
+    found = counts_of(Window((1, 9, 1), (1, 2)).lookup, blocks, count, both_zero)
+    assert np.array_equal(found, (~bits[:, :-1] & ~bits[:, 1:]).sum(axis=1))
 
 
 def test_the_command_learns_strokes_anywhere_in_an_image(modpla, tmp_path):
@@ -103,9 +112,11 @@ def test_shapes_that_do_not_fit_are_refused(shape, options, message):
 
 def test_a_network_is_pruned_until_it_fits_its_tile(monkeypatch):
     tried = []
-    monkeypatch.setattr(tiles, "_fits", lambda network, *_: tried.append(network) or len(tried) > 2)
+    monkeypatch.setattr(
+        tiles, "_area_in_tile", lambda network, *_: tried.append(network) or 900 * (len(tried) > 2)
+    )
     signals, classes = bumps(20)
     options = TrainOptions(scan=True, image_shape=(1, 30, 2), tiles="1x1", effort=0.1, holdout=0)
     training = train(as_dataset(signals, classes), options)
     assert (len(tried), training.network) == (3, tried[-1])
-    assert training.area == pytest.approx(training.estimated_area, rel=0.6)
+    assert training.area == 900

@@ -30,25 +30,25 @@ def within_tile(
     """A network that has been laid out in the tile, and the area that its circuit needs."""
     process = fitting.process
     if network.scan:
-        network = _filling(fitting, tiles, network, progress)
-        width, height = process.tiles.sizes[tiles]
-        return network, min(_free_area(process, network), width * height / 1e6)
+        return _filling(fitting, tiles, network, progress)
     budget = tile_budget(tiles, process)
     for _ in range(MOST_RETREATS):
         network, area = fitting.within(budget, network, partial(_free_area, process))
-        if _fits(network, tiles, process):
+        if _area_in_tile(network, tiles, process):
             return network, area
         budget = RETREAT * area
     raise InputError(f"no network that was tried fits a {tiles} tile")
 
 
-def _filling(fitting: Fitting, tiles: str, network: Network, progress: Progress) -> Network:
+def _filling(
+    fitting: Fitting, tiles: str, network: Network, progress: Progress
+) -> tuple[Network, float]:
     """Grows the network while it fits, or prunes it in ever larger steps until it does."""
     best, misses = None, 0
     for _ in range(MOST_STEPS):
         progress(f"Laying out {len(network.terms)} terms in the tile")
-        if _fits(network, tiles, fitting.process):
-            best = network
+        if area := _area_in_tile(network, tiles, fitting.process):
+            best = network, area
             if misses or fitting.estimated_area < (1 - SCANNING_STEP) * fitting.limit.area:
                 break
             network = fitting.resized(1 + SCANNING_STEP)
@@ -62,12 +62,13 @@ def _filling(fitting: Fitting, tiles: str, network: Network, progress: Progress)
     return best
 
 
-def _fits(network: Network, tiles: str, process: Process) -> bool:
+def _area_in_tile(network: Network, tiles: str, process: Process) -> float | None:
+    """The µm² down to its lowest cell, or None if it does not fit."""
     try:
-        lay_out_tile(tile_specification(network).circuit, tiles, process=process)
+        macro = lay_out_tile(tile_specification(network).circuit, tiles, process=process)
     except InputError:
-        return False
-    return True
+        return None
+    return macro.width * (macro.height - min(site.box.bottom for site in macro.sites)) / 1e6
 
 
 def _free_area(process: Process, network: Network) -> float:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from modpla.tools.learn.bits import columns_of
 from modpla.tools.learn.loss import add_weights
 from modpla.tools.learn.model import Model, summed
 from modpla.tools.learn.problem import Limit
@@ -13,7 +12,14 @@ from modpla.tools.learn.scan.area import LITERAL, WEIGHT, crowded, term_area
 from modpla.tools.learn.scan.loss import Batch, loss_of_shift, shift, slopes
 from modpla.tools.learn.scan.pool import Pool
 from modpla.tools.learn.scan.search import grow
-from modpla.tools.learn.scan.window import Window, counts_of, firings, lines_at
+from modpla.tools.learn.scan.window import (
+    Window,
+    blocks_of,
+    counts_of,
+    firing_rate,
+    firings,
+    lines_at,
+)
 
 WEIGHTS = np.array([-8, -4, -2, -1, 0, 1, 2, 4, 8])  # each takes one input of an adder
 FRAMES_AT_ONCE = 8192
@@ -58,11 +64,11 @@ class Booster:
     def scores(self, rows: np.ndarray, chosen: np.ndarray) -> np.ndarray:
         """Classes by the chosen frames, in units of weight."""
         parts = []
-        for part in np.array_split(chosen, 1 + len(chosen) // FRAMES_AT_ONCE):
-            columns = columns_of(rows, part)
+        for part in np.split(chosen, range(FRAMES_AT_ONCE, len(chosen), FRAMES_AT_ONCE)):
+            blocks = blocks_of(rows, part)
             parts.append(np.repeat(self._bias[:, None] / self._unit, len(part), axis=1))
             for member in self.members:
-                frames, _ = firings(self.window.lookup, columns, len(part), member.term)
+                frames, _ = firings(self.window.lookup, blocks, member.term)
                 add_weights(parts[-1], frames, member.weights)
         return np.hstack(parts)
 
@@ -116,7 +122,10 @@ class Booster:
         return (discount * self._price * LITERAL + 1e-4 + self._barred).astype(np.float32)
 
     def _counts(self, batch: Batch, term: np.ndarray) -> np.ndarray:
-        return counts_of(self.window.lookup, batch.columns, len(batch.rows), term)
+        return counts_of(self.window.lookup, batch.blocks, len(batch.rows), term)
+
+    def _rate(self, batch: Batch, term: np.ndarray) -> float:
+        return firing_rate(self.window.lookup, batch.blocks, len(batch.rows), term)
 
     def _stem(self, term: np.ndarray) -> np.ndarray:
         """The term without a random literal, or now and then two."""
@@ -132,8 +141,9 @@ class Booster:
         prices: np.ndarray,
     ) -> tuple[np.ndarray, np.ndarray, float]:
         """The search takes time for each firing, so a stem that fires often is seldom searched."""
-        most = len(present) * PATIENCE / self._unit / self._random.uniform(0.1, 1)
-        return grow(self.window.lookup, batch, stem, logits, present, prices, most)
+        if self._rate(batch, stem) > PATIENCE / self._unit / self._random.uniform(0.1, 1):
+            return stem, present, np.inf
+        return grow(self.window.lookup, batch, stem, logits, present, prices)
 
     def _revise(self, batch: Batch, member: Member, discount: float = 1.0) -> np.ndarray:
         """Look for better literals, and then for better weights. Returns the term's counts."""
@@ -211,10 +221,9 @@ class Booster:
         literals = np.append(literals[np.isfinite(self._barred[literals])], 0)
         for length in range(2, 14):
             term = np.unique(literals[:length])
-            counts = self._counts(batch, term)
-            if counts.mean() < 0.75 / self._unit:
+            if self._rate(batch, term) < 0.75 / self._unit:
                 break
-        return term, counts
+        return term, self._counts(batch, term)
 
     def _prune(
         self,

@@ -22,7 +22,8 @@ from modpla.tools.learn.validation import folds_of
 
 LARGE = 3000  # from this many samples, one fold validates well enough
 TRIAL_ROUNDS, FINAL_ROUNDS = 16, 120
-SLOW_AREA = 12_000  # µm² of terms, beyond which trials are smaller and rounds are fewer
+# µm² of terms, beyond which trials are smaller, and beyond which the final rounds are fewer
+TRIAL_AREA, FINAL_AREA = 9000, 5000
 BATCH = 15_000  # frames, if they are images and there are many
 UNIT = 0.25  # the most that a firing with a weight of 1 adds to a logit
 JUDGES = 4000  # held-out frames, filled up with mildly jittered copies
@@ -78,12 +79,12 @@ class ScanLearner:
         size = max(20_000, min(16 * len(self._frames), 1_000_000))
         self._pool = self._pool_of(np.arange(len(self._frames)), self._setting, size)
         rounds = FINAL_ROUNDS * min(1, len(self._frames) / LARGE + 0.3)
-        rounds *= min(1, np.sqrt(SLOW_AREA / self._room(self._setting, limit).area))
+        rounds *= min(1, np.sqrt(FINAL_AREA / self._room(self._setting, limit).area))
         return self._finish(limit, 0.2, rounds)
 
     def adapt(self, limit: Limit, sweeps: int) -> Residues:
         """Adapt what was learnt to another limit."""
-        return self._finish(limit, 0.7 if sweeps > 5 else 0.85, 2 * sweeps)
+        return self._finish(limit, 0.7 if sweeps > 5 else 0.85, sweeps)
 
     def network(self, learnt: Residues, name: str, outputs: Sequence[str]) -> Network:
         """What was learnt as a scanning network, whose inputs are the lines in use."""
@@ -137,7 +138,7 @@ class ScanLearner:
             self._room(self._choices.first(limit.area), limit),
             self._room(setting, limit),
         )
-        room = room._replace(area=room.area * min(1, SLOW_AREA / likely.area))
+        room = room._replace(area=room.area * min(1, TRIAL_AREA / likely.area))
         self._fit(booster, fitted, room, 0, TRIAL_ROUNDS, 0.4, step)
         chances = softmax(booster.logits(held.rows, np.arange(len(held.rows))), axis=0)
         doubt = np.mean((1 - chances[held.classes, np.arange(len(held.rows))]) ** 2)

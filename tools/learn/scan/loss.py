@@ -12,7 +12,7 @@ LARGEST_EXPONENT, LEAST_CHANCE = 30.0, np.float32(1e-18)  # keep products within
 
 class Batch(NamedTuple):
     rows: np.ndarray  # the bits of each frame
-    columns: np.ndarray  # the same, transposed
+    blocks: np.ndarray  # the same, from `blocks_of`
     classes: np.ndarray
     importance: np.ndarray
     chances: np.ndarray  # frames by classes, kept up to date by `shift`

@@ -5,10 +5,11 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import softmax
 
-from modpla.tools.learn.bits import columns_of, pack_rows
+from modpla.tools.learn.bits import pack_rows
 from modpla.tools.learn.jitter import VALUES_AT_ONCE, jittered_images
 from modpla.tools.learn.samples import FORGIVENESS
 from modpla.tools.learn.scan.loss import LEAST_CHANCE, Batch
+from modpla.tools.learn.scan.window import blocks_of
 
 Planes = np.ndarray  # for each plane, a channel and the sample that it must be above
 
@@ -60,7 +61,7 @@ class Pool:
         weights = (importance / odds)[kept] * self.sample_count / len(drawn)
         return Batch(
             self.rows[drawn[kept]],
-            columns_of(self.rows, drawn[kept]),
+            blocks_of(self.rows, drawn[kept]),
             classes[kept],
             weights.astype(np.float32),
             np.ascontiguousarray(chances[:, kept].T).clip(LEAST_CHANCE),

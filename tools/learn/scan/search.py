@@ -1,46 +1,13 @@
 """Grows a term literal by literal, by the exact loss that each possible literal would leave."""
 
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba import void
-from numba.extending import intrinsic
 
 from modpla.chip.compiled import compiled
 from modpla.tools.learn.scan.loss import Batch, loss_change, loss_of_shift, odds_by_change
+from modpla.tools.learn.scan.simd import add_where
 from modpla.tools.learn.scan.window import Lookup, firings, holds, lines_at
 
 MOST_SORTED = 20  # firings in a frame, beyond which counting is quicker
-
-
-@intrinsic
-def _add_where(context: Any, totals: Any, first: Any, word: Any, value: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        totals, first, word, value = arguments
-        lanes, halves = (ir.VectorType(kind, 32) for kind in (ir.FloatType(), ir.IntType(32)))
-        data = context.make_array(signature.args[0])(context, builder, totals).data
-        bits = ir.Constant(halves, [1 << lane for lane in range(32)])
-
-        def spread(scalar: Any, vector: Any) -> Any:
-            alone = builder.insert_element(vector(None), scalar, ir.IntType(32)(0))
-            return builder.shuffle_vector(alone, alone, halves(None))
-
-        for start in (0, 32):
-            at = builder.gep(data, [builder.add(first, first.type(start))])
-            address = builder.bitcast(at, lanes.as_pointer())
-            half = builder.trunc(builder.lshr(word, word.type(start)), ir.IntType(32))
-            # Taking the word itself as the mask is slow on any processor without AVX-512.
-            is_set = builder.icmp_unsigned("==", builder.and_(spread(half, halves), bits), bits)
-            added = builder.select(is_set, spread(value, lanes), lanes(None))
-            builder.store(builder.fadd(builder.load(address, align=4), added), address, align=4)
-
-    return void(totals, first, word, value), generate
-
-
-# Adds a float32 to `totals[first + i]` for each set bit i of a word, as masked vector additions,
-# which the compiler does not find in a plain loop.
-add_where: Any = _add_where
 
 
 @compiled(fastmath=True)
@@ -51,16 +18,13 @@ def grow(
     logits: np.ndarray,
     present: np.ndarray,
     prices: np.ndarray,
-    most_firings: float,
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """Add literals to the stem while they pay their prices.
 
     The batch now holds `logits` times the `present` counts. Returns the term, its counts, and how
-    the loss changes if those take their place. That is infinite if the stem fires too often.
+    the loss changes if those take their place.
     """
-    frames, positions = firings(lookup, batch.columns, len(present), stem)
-    if len(frames) > most_firings:
-        return stem, present, np.inf
+    frames, positions = firings(lookup, batch.blocks, stem)
     counts, owners, firsts, frames, positions = _by_frame(frames, positions, len(present))
     lines = lines_at(lookup, batch.rows, frames, positions)
     change = loss_of_shift(batch, logits, -present * (counts == 0))

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from modpla.chip.compiled import compiled
-from modpla.tools.learn.bits import ONES, pack_rows, popcount, trailing_zeros
+from modpla.tools.learn.bits import ONES, columns_of, pack_rows, popcount, trailing_zeros
+from modpla.tools.learn.scan.simd import BLOCK_WORDS, and_of_bits
 
 MOST_TESTS = 11  # of the position, along each side
 
@@ -55,61 +56,61 @@ class Window:
         return len(self.lookup.origins)
 
 
+def blocks_of(rows: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """The chosen frames in blocks that fit the processor's cache, by block, bit and word.
+
+    One more bit, the last, is 1 in every frame that is not padding.
+    """
+    columns = np.vstack([columns_of(rows, chosen), pack_rows(np.ones((1, len(chosen)), bool))])
+    columns = np.pad(columns, ((0, 0), (0, -columns.shape[1] % BLOCK_WORDS)))
+    return np.ascontiguousarray(columns.reshape(len(columns), -1, BLOCK_WORDS).swapaxes(0, 1))
+
+
 @compiled
-def firings(
-    lookup: Lookup, columns: np.ndarray, frame_count: int, term: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def firings(lookup: Lookup, blocks: np.ndarray, term: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The frame and the position of each firing of the term."""
-    allowed = np.ones(len(lookup.origins), np.bool_)
-    for literal in term:
-        if literal >> 1 >= len(lookup.taps):
-            for at in range(len(allowed)):
-                allowed[at] &= holds(lookup.tests[at, literal >> 7], literal)
-    positions, words = np.flatnonzero(allowed), columns.shape[1]
-    # Few words hold a firing, and setting those aside without a branch saves most of the time.
-    kept = np.empty(len(positions) * words + 1, np.uint64)
-    kept_at = np.empty(len(kept), np.uint32)
-    ends = np.empty(len(positions), np.int64)
-    fired, found = np.empty(words, np.uint64), np.uint64(0)
-    for index, position in enumerate(positions):
-        fired[:] = ONES
-        fired[-1] = ONES >> np.uint64(-frame_count % 64)
-        for literal in term:
-            if literal >> 1 < len(lookup.taps):
-                bit = lookup.origins[position] + lookup.taps[literal >> 1]
-                flip = ONES * np.uint64(literal & 1)
-                for word in range(words):
-                    fired[word] &= columns[np.uint64(bit), word] ^ flip
-        for word in range(words):
-            kept[found], kept_at[found] = fired[word], word
-            found += np.uint64(fired[word] != 0)
-        ends[index] = found
-    total = 0
-    for index in range(np.int64(found)):
-        total += popcount(kept[index])
-    frames, places = np.empty(total, np.uint32), np.empty(total, np.uint32)
-    total = first = 0
-    for position, end in zip(positions, ends):  # noqa: B905
-        before = total
-        for index in range(first, end):
-            bits, base = kept[np.uint64(index)], 64 * kept_at[np.uint64(index)]
-            while bits:
-                frames[np.uint64(total)] = base + np.int64(trailing_zeros(bits))
-                total += 1
-                bits &= bits - np.uint64(1)
-        places[before:total], first = position, int(end)
+    allowed, is_tap = np.ones(len(lookup.origins), np.bool_), term >> 1 < len(lookup.taps)
+    for literal in term[~is_tap]:
+        for at in range(len(allowed)):
+            allowed[at] &= holds(lookup.tests[at, literal >> 7], literal)
+    positions = np.flatnonzero(allowed)
+    taps, flips = lookup.taps[term[is_tap] >> 1], -(term[is_tap] & 1)
+
+    # Few words hold a firing, so those are set aside first.
+    kept = np.empty(len(positions) * len(blocks) * BLOCK_WORDS, np.uint64)
+    kept_frames, kept_positions = np.empty(len(kept), np.uint32), np.empty(len(kept), np.uint32)
+    fired, found, total = np.empty(BLOCK_WORDS, np.uint64), np.uint64(0), 0
+    for number, block in enumerate(blocks):
+        for position in positions:
+            words = and_of_bits(block, lookup.origins[position], taps, flips, fired)
+            while words:
+                word, words = trailing_zeros(words), words & (words - np.uint64(1))
+                kept[found], kept_positions[found] = fired[word], position
+                kept_frames[found] = 64 * (number * BLOCK_WORDS + np.int64(word))
+                found, total = found + np.uint64(1), total + popcount(fired[word])
+
+    frames, places, done = np.empty(total, np.uint32), np.empty(total, np.uint32), np.uint64(0)
+    for index in range(found):
+        bits = kept[index]
+        while bits:
+            frames[done] = kept_frames[index] + trailing_zeros(bits)
+            places[done] = kept_positions[index]
+            done, bits = done + np.uint64(1), bits & (bits - np.uint64(1))
     return frames, places
 
 
 @compiled
-def counts_of(
-    lookup: Lookup, columns: np.ndarray, frame_count: int, term: np.ndarray
-) -> np.ndarray:
+def counts_of(lookup: Lookup, blocks: np.ndarray, frame_count: int, term: np.ndarray) -> np.ndarray:
     """At how many positions of each frame the term fires."""
     counts = np.zeros(frame_count, np.int32)
-    for frame in firings(lookup, columns, frame_count, term)[0]:
+    for frame in firings(lookup, blocks, term)[0]:
         counts[frame] += 1
     return counts
+
+
+def firing_rate(lookup: Lookup, blocks: np.ndarray, frame_count: int, term: np.ndarray) -> float:
+    """The mean of those counts, as one block shows it."""
+    return len(firings(lookup, blocks[:1], term)[0]) / min(frame_count, 64 * BLOCK_WORDS)
 
 
 @compiled
