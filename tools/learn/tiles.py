@@ -13,7 +13,7 @@ from modpla.tools.progress import Progress
 USABLE = 0.92  # of a tile: its margins, its pins and its fixed shape take the rest
 RETREAT, MOST_RETREATS = 0.95, 6
 # A scanning chip's wires fill one direction of a tile before the other, so only a try can tell.
-SCANNING_USABLE, SCANNING_STEP, MOST_STEPS = 0.94, 0.025, 10
+SCANNING_USABLE, SCANNING_STEP, MOST_STEPS = 0.9, 0.025, 10
 
 
 def tile_budget(tiles: str, process: Process, scans: bool = False) -> float:
@@ -43,13 +43,14 @@ def within_tile(
 def _filling(
     fitting: Fitting, tiles: str, network: Network, progress: Progress
 ) -> tuple[Network, float]:
-    """Grows the network while it fits, or prunes it in ever larger steps until it does."""
+    """Grows the network while it leaves room, or prunes it in ever larger steps until it fits."""
     best, misses = None, 0
     for _ in range(MOST_STEPS):
         progress(f"Laying out {len(network.terms)} terms in the tile")
         if area := _area_in_tile(network, tiles, fitting.process):
             best = network, area
-            if misses or fitting.estimated_area < (1 - SCANNING_STEP) * fitting.limit.area:
+            wants_no_more = fitting.estimated_area < (1 - SCANNING_STEP) * fitting.limit.area
+            if misses or wants_no_more or area > tile_budget(tiles, fitting.process):
                 break
             network = fitting.resized(1 + SCANNING_STEP)
         elif best:
