@@ -273,6 +273,21 @@ def test_numbered_categories_are_not_taken_for_the_codes_of_an_older_xgboost(tmp
         convert_file(path, 10 * codes + 10)
 
 
+@pytest.mark.parametrize("suffix", [".json", ".ubj"])
+def test_xgboost_categories_beyond_ascii_are_read_or_refused_by_name(tmp_path, suffix):
+    rows, y = table(0, 2, categories=True)
+    rows["hue"] = rows["hue"].cat.rename_categories({"green": "grün", "blue": "青"})
+    model = library_model("xgboost").fit(rows, y)
+    if b"utf8_bytes" in model.get_booster().save_raw("json"):
+        network = convert_file(save(model, tmp_path / f"m{suffix}"), data=rows).network
+        assert predict(network, rows) == model.predict(rows).tolist()
+    elif b'"cats"' in model.get_booster().save_raw("json"):
+        with pytest.raises(InputError, match="not ASCII"):
+            convert_file(save(model, tmp_path / f"m{suffix}"), data=rows)
+    else:
+        pytest.skip("this XGBoost saves no names of categories")
+
+
 @pytest.mark.parametrize("library", ["xgboost", "lightgbm"])
 def test_a_booster_is_converted(library):
     rows, y = table(0, 3, categories=True)

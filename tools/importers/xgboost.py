@@ -157,7 +157,9 @@ def _node(ensemble: Ensemble, tree: Any, unit: np.ndarray, number: int) -> Split
 def _category_names(column: Mapping[str, Any]) -> list[Any]:
     if "offsets" not in column:
         return column["values"]
-    if min(column["values"], default=0) < 0:
-        raise InputError("XGBoost cuts short category names that are not ASCII; rename them")
-    text = bytes(column["values"]).decode()
-    return [text[start:end] for start, end in pairwise(column["offsets"])]
+    text = column["utf8_bytes"] if "utf8_bytes" in column else column["values"]
+    if min(text, default=0) < 0:
+        raise InputError(
+            "this XGBoost cut short names that are not ASCII; rename them, or fit with XGBoost 3.5"
+        )
+    return [bytes(text[start:end]).decode() for start, end in pairwise(column["offsets"])]
