@@ -111,12 +111,15 @@ def test_shapes_that_do_not_fit_are_refused(shape, options, message):
 
 
 def test_a_network_is_pruned_until_it_fits_its_tile(monkeypatch):
-    tried = []
-    monkeypatch.setattr(
-        tiles, "_area_in_tile", lambda network, *_: tried.append(network) or 900 * (len(tried) > 2)
-    )
+    tried, area_in_tile = [], tiles._area_in_tile
+
+    def fitting_at_the_third_try(network, *tile):
+        tried.append(network)
+        return area_in_tile(network, *tile) if len(tried) > 2 else None
+
+    monkeypatch.setattr(tiles, "_area_in_tile", fitting_at_the_third_try)
     signals, classes = bumps(20)
     options = TrainOptions(scan=True, image_shape=(1, 30, 2), tiles="1x1", effort=0.1, holdout=0)
     training = train(as_dataset(signals, classes), options)
     assert (len(tried), training.network) == (3, tried[-1])
-    assert training.area == 900
+    assert training.area == pytest.approx(training.estimated_area, rel=0.6)
