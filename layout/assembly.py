@@ -23,7 +23,7 @@ def assemble(circuit: Circuit, routes: Routes) -> Macro:
     number: dict[str | None, int] = {net: i for i, net in enumerate(nets)}
 
     rows = defaultdict(list)
-    fixed_pins = [(name, (layer, box)) for name, layer, box in floor.fixed_pins]
+    fixed_pins = [(pin.name, (pin.layer, pin.box)) for pin in floor.fixed_pins]
     for shapes in (row_shapes(floor), grid.shapes, fixed_pins, _diodes(routes, drawing)):
         for name, (layer, box) in shapes:
             rows[layer].append((*box, number.get(name, -1)))

@@ -38,6 +38,7 @@ class Pin(NamedTuple):
     name: str  # a supply has one Pin for each of its stripes
     layer: Layer
     box: Box
+    has_gate_behind: bool = False  # and a diode, in the array that a fixed pin leads to
 
 
 class Wires(NamedTuple):

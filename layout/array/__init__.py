@@ -114,7 +114,7 @@ def _join(blocks: Blocks, top: Macro, circuit: Circuit) -> Macro:
 
     number = {net: k for k, net in enumerate(top.nets)}
     tables = defaultdict(list)
-    once = [*spare_row(blocks), *((name, (layer, box)) for name, layer, box in stripes)]
+    once = [*spare_row(blocks), *((p.name, (p.layer, p.box)) for p in stripes)]
     for layer, table in (*_tabulated(once, number), *_rows_and_mesh(blocks, stripes, number)):
         tables[layer].append(table)
     for layer, (boxes, nets) in top.wires.items():

@@ -42,18 +42,21 @@ def with_line_drivers(netlist: Netlist, blocks: Blocks, x: Sequence[str]) -> Net
 
 
 def array_pins(blocks: Blocks) -> list[Pin]:
-    """Where the array's wires enter the periphery, along its bottom edge."""
+    """Where the array's wires enter the periphery, along its bottom edge.
+
+    Only the sums have no gates in the array: a carry also drives its own adder's second stage.
+    """
     wire = blocks.process.stack[blocks.process.stack.column_level]
     return [
-        Pin(net, wire.layer, centred(x, wire.pad.height // 2, *wire.pad))
+        Pin(net, wire.layer, centred(x, wire.pad.height // 2, *wire.pad), not net.startswith(SUMS))
         for net, x in blocks.exits.items()
     ]
 
 
 def spare_row(blocks: Blocks) -> Iterator[tuple[str, Shape]]:
-    """The wires across the row between the two, and an antenna diode on each line.
+    """The wires across the row between the two, and an antenna diode on each line and carry.
 
-    The router does not know how few gates a line may have.
+    The router cannot see how much of their wire lies in the array.
     """
     frame, stack, floor = blocks.process.frame, blocks.process.stack, blocks.floor
     wire = stack[stack.column_level]
@@ -61,6 +64,7 @@ def spare_row(blocks: Blocks) -> Iterator[tuple[str, Shape]]:
     for net, x in blocks.exits.items():
         half = wire.width // 2
         yield net, (wire.layer, Box(x - half, bottom, x + half, bottom + frame.height))
-    for line in range(blocks.array.line_count):
-        for layer, box in blocks.library.line_diode(floor.rows - 1, line):
-            yield line_net(line), (layer, box.moved(blocks.exits[line_net(line)], bottom))
+    carries = (net for net in blocks.exits if net.startswith(CARRIES))
+    for number, net in enumerate([*map(line_net, range(blocks.array.line_count)), *carries]):
+        for layer, box in blocks.library.line_diode(floor.rows - 1, number):
+            yield net, (layer, box.moved(blocks.exits[net], bottom))

@@ -83,13 +83,11 @@ def list_terminals(
             wanted[port].append(EDGE_GROUP)
         elif port in wanted:
             wanted[port].append(len(groups))
-            _, layer, box = fixed_pins[port]
+            _, layer, box, has_gate = fixed_pins[port]
             level = floor.process.stack.level(layer)
             access = level, (box.left + box.right) // 2, max(box.top, grids[level].stops[0])
-            # Under the rows lies an array, whose lines have a diode and may have a single gate.
-            is_line = box.top < floor.margins.bottom and port in netlist.outputs
-            gate_area = is_line * floor.process.library.inverters[1].gate_area(0) / 2e6
-            groups.append([_Terminal(AT_FIXED_PIN, [access], -1, -1, gate_area, is_line)])
+            gate_area = has_gate * floor.process.library.inverters[1].gate_area(0) / 2e6
+            groups.append([_Terminal(AT_FIXED_PIN, [access], -1, -1, gate_area, has_gate)])
     return Terminals(*_tabulate(groups, floor, grids), dict(wanted))
 
 

@@ -132,7 +132,7 @@ def _write(
     path: str | Path,
 ) -> None:
     layers, grid = process.layers, process.rules.grid
-    for name, layer, box in pins:
+    for name, layer, box, _ in pins:
         _draw(top, layer._replace(datatype=layers.pin_datatype), [box])
         x, y = (
             (low + high) // (2 * grid) * grid / NM_PER_UM

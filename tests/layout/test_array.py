@@ -93,9 +93,10 @@ def test_odd_networks(shape, tmp_path):
     assert not faults(build(network, tmp_path, check=False, style="array").files)
 
 
-def test_a_hidden_line_is_driven_again_along_a_wide_block(tmp_path):
-    network = random_network(3, inputs=2, terms=2, moduli=(2**20, 2**16))
-    assert not faults(build(network, tmp_path, check=False, style="array").files)
+def test_a_wide_block_with_few_weights_set_has_no_antennas(tmp_path):
+    """Its hidden lines are driven again along the way, and its carries run far to the readout."""
+    network = random_network(3, inputs=2, terms=3, moduli=(2**20, 2**16))
+    assert not faults(build(network, tmp_path, check=False, style="array", size=(2, 6, 70)).files)
 
 
 def test_the_layout_engine_takes_the_style():

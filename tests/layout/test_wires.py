@@ -142,5 +142,5 @@ def test_weak_supplies_break_a_limit(small, change, finding):
 @pytest.mark.parametrize("options", [LayoutOptions(), LayoutOptions(width=200)])
 def test_the_smallest_macro_takes_a_pair_of_stripes_from_above(options):
     macro = lay_out(synthesise(random_network(0, inputs=1, terms=1, moduli=[2])), options)
-    pins = [box for name, layer, box in macro.pins if layer == MET4]
+    pins = [pin.box for pin in macro.pins if pin.layer == MET4]
     assert len(pins) >= 2 and all(box.top - box.bottom > 1600 + 1700 + 1600 for box in pins)

@@ -42,7 +42,7 @@ def pin_table(network: Network, macro: Macro) -> list[dict[str, Any]]:
             "x_um": (box.left + box.right) / 2000,
             "y_um": (box.bottom + box.top) / 2000,
         }
-        for name, layer, box in sorted(macro.pins, key=lambda pin: order[pin.name])
+        for name, layer, box, _ in sorted(macro.pins, key=lambda pin: order[pin.name])
     ]
 
 

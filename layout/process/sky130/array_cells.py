@@ -131,7 +131,9 @@ def _driver(is_flipped: bool, kind: Driver) -> ArrayCell:
         wires.path(MET1, (0, miss), (first, miss), (first, gates))
     if kind is Driver.REPEATING:
         wires.track(0, 2 * PITCH, HIDDEN_Y)
-        wires.riser(first, gates, HIDDEN_Y)
+        # Stacked, these vias would lead Magic from this small gate to those of all unset places.
+        wires.path(MET1, (first, gates), (first, LINE_Y))
+        wires.riser(first, LINE_Y, HIDDEN_Y)
         wires.track(0, width + PITCH, CARRY_Y)
     wires.riser(out, high, HIDDEN_Y)
     wires.track(out - THICK // 2, width + PITCH, HIDDEN_Y)
