@@ -36,7 +36,8 @@ def jittered_images(
     """The images are float32, by rows, columns and channels, and black is 0."""
     count, height, width, _ = images.shape
     spread = [STRETCH, SHEAR, SHIFT * height, SHEAR, STRETCH, SHIFT * width, CONTRAST]
-    return _warp(images, (strength * random.normal(0, spread, (count, 7))).astype(np.float32))
+    maps = (strength * random.normal(0, spread, (count, 7))).astype(np.float32)
+    return _warp(np.ascontiguousarray(images), maps)
 
 
 def table_jitter(vectors: np.ndarray, encoding: Encoding) -> Jitter | None:
@@ -82,19 +83,26 @@ def _packed(bits: Jitter, inputs: int) -> Jitter:
 def _warp(images: np.ndarray, maps: np.ndarray) -> np.ndarray:
     count, height, width, channels = images.shape
     warped = np.empty_like(images)
+    rows, columns = np.divmod(np.arange(height * width), width)
+    rows, columns = rows.astype(np.float64), columns.astype(np.float64)
+    corners, downs, acrosses = np.empty(len(rows), np.int32), rows.copy(), rows.copy()
     for index in range(count):
         yy, yx, y0, xy, xx, x0, contrast = maps[index]
-        image, gain = images[index], np.exp(contrast)
-        for row in range(height):
-            for column in range(width):
-                y, x = row - (height - 1) / 2, column - (width - 1) / 2
-                y, x = row + yy * y + yx * x + y0, column + xy * y + xx * x + x0
-                y, x = min(max(y, 0), height - 1.0001), min(max(x, 0), width - 1.0001)
-                top, left = np.uint32(y), np.uint32(x)
-                below, right = np.uint32(top + 1), np.uint32(left + 1)
-                y, x = y - top, x - left
-                for k in range(channels):
-                    upper = image[top, left, k] * (1 - x) + image[top, right, k] * x
-                    lower = image[below, left, k] * (1 - x) + image[below, right, k] * x
-                    warped[index, row, column, k] = gain * (upper * (1 - y) + lower * y)
+        # Finding where each pixel comes from is a loop of its own, so that it can be vectorised.
+        for pixel in range(len(rows)):
+            row, column = rows[pixel], columns[pixel]
+            y, x = row - (height - 1) / 2, column - (width - 1) / 2
+            y, x = row + yy * y + yx * x + y0, column + xy * y + xx * x + x0
+            y, x = min(max(y, 0), height - 1.0001), min(max(x, 0), width - 1.0001)
+            top, left = np.int32(y), np.int32(x)
+            corners[pixel], downs[pixel], acrosses[pixel] = top * width + left, y - top, x - left
+        image, copy = images[index].reshape(-1, channels), warped[index].reshape(-1, channels)
+        gain = np.exp(contrast)
+        for k in range(channels):
+            for pixel in range(len(rows)):
+                above, below = np.uint32(corners[pixel]), np.uint32(corners[pixel] + width)
+                y, x = downs[pixel], acrosses[pixel]
+                upper = image[above, k] * (1 - x) + image[np.uint32(above + 1), k] * x
+                lower = image[below, k] * (1 - x) + image[np.uint32(below + 1), k] * x
+                copy[pixel, k] = gain * (upper * (1 - y) + lower * y)
     return warped

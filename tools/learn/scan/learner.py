@@ -26,7 +26,8 @@ TRIAL_ROUNDS, FINAL_ROUNDS = 16, 120
 TRIAL_AREA, FINAL_AREA = 9000, 5000
 BATCH = 15_000  # frames, if they are images and there are many
 UNIT = 0.25  # the most that a firing with a weight of 1 adds to a logit
-JUDGES = 4000  # held-out frames, filled up with mildly jittered copies
+JUDGES, JUDGES_JITTER = 4000, 0.5  # held-out frames, filled up with mildly jittered copies
+KEPT_POOLS = 4  # for each fold: the fitted and held frames of the best setting, and of its rival
 
 
 class Trial(NamedTuple):
@@ -68,13 +69,13 @@ class ScanLearner:
         ]
         if len(classes) < 2 * folds:  # too few to spare any
             self._splits = [(np.arange(len(classes)),) * 2]
-        self._pools = lru_cache(2 * len(self._splits))(self._pools_of)
+        self._trial_pool = lru_cache(KEPT_POOLS * len(self._splits))(self._trial_pool_of)
         self._setting = self._choices.first(np.inf)
         self._trials: dict[Setting, Trial] = {}
 
     def learn(self, limit: Limit) -> Residues:
         self._setting = self._best_setting(limit)
-        self._pools.cache_clear()
+        self._trial_pool.cache_clear()
         self._booster = self._trials[self._setting].booster
         size = max(20_000, min(16 * len(self._frames), 1_000_000))
         self._pool = self._pool_of(np.arange(len(self._frames)), self._setting, size)
@@ -130,7 +131,8 @@ class ScanLearner:
     def _try_fold(self, setting: Setting, limit: Limit, fold: int) -> Trial:
         window = self._choices.window(setting)
         booster = Booster(window, self._class_count, _unit(window), self._complements, self._seed)
-        fitted, held = self._pools(fold, setting.levels, setting.jitter)
+        fitted = self._trial_pool(fold, False, setting.levels, setting.jitter)
+        held = self._trial_pool(fold, True, setting.levels, JUDGES_JITTER)
         best = max((trial.accuracy for trial in self._trials.values()), default=0)
         step = f"Trying {setting}" + f", after {best:.2%} on validation" * bool(best)
         # Large networks take long, so all trials shrink by what the first one must.
@@ -145,12 +147,10 @@ class ScanLearner:
         is_right = (chances.argmax(axis=0) == held.classes)[: held.sample_count]
         return Trial(float(doubt), is_right.mean(), booster)
 
-    def _pools_of(self, fold: int, levels: int, jitter: float) -> tuple[Pool, Pool]:
-        (fitted, held), setting = self._splits[fold], Setting((1, 1), levels, jitter, 0)
-        return (
-            self._pool_of(fitted, setting, max(6000, min(4 * len(fitted), 200_000))),
-            self._pool_of(held, setting._replace(jitter=0.5), max(JUDGES, 4 * len(held))),
-        )
+    def _trial_pool_of(self, fold: int, is_held: bool, levels: int, jitter: float) -> Pool:
+        chosen = self._splits[fold][is_held]
+        size = max(JUDGES, 4 * len(chosen)) if is_held else max(6000, min(4 * len(chosen), 200_000))
+        return self._pool_of(chosen, Setting((1, 1), levels, jitter, 0), size)
 
     def _pool_of(self, chosen: np.ndarray, setting: Setting, size: int) -> Pool:
         planes, random = self._choices.planes(setting), np.random.default_rng(self._seed)

@@ -10,7 +10,7 @@ from modpla.tools.learn.scan.window import Lookup, firings, holds, lines_at
 MOST_SORTED = 20  # firings in a frame, beyond which counting is quicker
 
 
-@compiled(fastmath=True)
+@compiled(fastmath=True, error_model="numpy")
 def grow(
     lookup: Lookup,
     batch: Batch,
