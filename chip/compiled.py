@@ -34,6 +34,11 @@ def compiled(function: Callable[..., Any] | None = None, /, **options: Any) -> A
     return dispatcher
 
 
+def is_cached(dispatcher: Any) -> bool:
+    """Whether this function has been compiled, by this process or an earlier one."""
+    return bool(dispatcher.signatures or dispatcher._cache._cache_file._load_index())
+
+
 @cache
 def _imported(module: str) -> set[str]:
     """A module of modpla, and all others that it needs."""

@@ -23,6 +23,7 @@ from modpla.tools import build_folder as names
 from modpla.tools.build_folder import BuildFolder
 from modpla.tools.checks import UNCHECKED, Evidence, run_checks
 from modpla.tools.export import write_programming
+from modpla.tools.first_build import compiling_ahead
 from modpla.tools.output import refuse_foreign_files, remove_written, staged_folder
 from modpla.tools.report.figures import check_hashes, describe, read_report, write_report
 from modpla.tools.report.page import write_page
@@ -98,7 +99,7 @@ def check(folder: str | Path, progress: Progress = silent) -> Build:
 def _staged_build(
     network: Network, design: Design, process: Process, folder: Path
 ) -> Iterator[BuildFolder]:
-    with staged_folder(folder, "build") as stage:
+    with staged_folder(folder, "build") as stage, compiling_ahead():
         files = BuildFolder(stage, design.fitted(network), process, design)
         # Publishing would refuse these too, but only after all the work.
         refuse_foreign_files(folder, "build", (files.gds.name, files.verilog.name))

@@ -32,6 +32,7 @@ from modpla.layout.views.lef import write_lef
 from modpla.layout.views.spice import write_spice
 from modpla.tools.build_folder import remove_stale_signoff
 from modpla.tools.checks import Evidence, run_checks
+from modpla.tools.first_build import compiling_ahead
 from modpla.tools.output import staged_folder
 from modpla.tools.report.figures import describe_tile, write_report
 from modpla.tools.tinytapeout.documents import write_documents, write_info
@@ -84,7 +85,7 @@ def make_tile(
     shuttle = checked_shuttle(shuttle, made_in)
     check_capacity(network)
     design = Design(style, variant, size, complements)
-    with staged_folder(folder, "tinytapeout") as stage:
+    with staged_folder(folder, "tinytapeout") as stage, compiling_ahead():
         progress("optimising the circuit")
         files = TileFolder(stage, design.fitted(replace(network, name=module)), made_in, design)
         specification = files.specification()
