@@ -69,7 +69,7 @@ def reroute_nets(
     """Gives each net in conflict one turn. Returns the number of conflicts that it met."""
     nodes = graph.nodes
     scratch, costs = np.empty(SCRATCH, np.int64), np.empty(SCRATCH, np.float32)
-    wire_costs, conflicts = np.empty(len(graph.levels), np.float32), 0
+    conflicts = 0
     for net in order:
         found = widen(len(nets.edges[net]) == 0 or nets.antennas[net] != NONE)
         if nets.is_suspect[net]:
@@ -83,10 +83,9 @@ def reroute_nets(
             nets.owners[node] ^= net
             if nodes[node].users:
                 nodes[node].history += HISTORY_STEP
-        for level, aversion in enumerate(nets.aversions[net]):
-            wire_costs[level] = nets.wire_costs[net, level] * aversion
-            if nets.antennas[net] != NONE and aversion > AFRESH_AVERSION:
-                nets.edges[net] = np.empty((0, 2), np.int32)
+        if nets.antennas[net] != NONE and nets.aversions[net].max() > AFRESH_AVERSION:
+            nets.edges[net] = nets.edges[net][:0].copy()
+        wire_costs = nets.wire_costs[net] * nets.aversions[net]
         cut_ends = _rip_up(graph, tree, nets, net, depth, scratch)
         if not _reconnect(graph, tree, nets, net, cut_ends, wire_costs, scratch, costs):
             return WALLED_IN
