@@ -180,7 +180,7 @@ def test_the_rows_of_a_table_can_be_images(modpla, tmp_path):
     frame.to_csv(path := tmp_path / "digits.csv", index=False)
     words = "train", path, "-o", tmp_path / "net.json", "--effort", 0.1, "--image-shape"
     assert "whose product is 64" in modpla(*words, "4x8").stderr
-    assert modpla(*words, "8x8").exit_code == 0
+    assert modpla(*words, "8x8", "--holdout", 0).exit_code == 0
     network = load_network(tmp_path / "net.json")
     assert network.extras["encoding"]["shape"] == [8, 8]
     assert np.mean(np.array(predict(network, path), int) == frame["digit"]) > 0.98
@@ -206,7 +206,7 @@ def test_jitter_moves_numbers_a_little_and_nothing_else():
 
 def test_max_area_is_honoured_by_the_macro():
     samples = as_dataset(*datasets.load_breast_cancer(return_X_y=True))
-    training = train(samples, TrainOptions(max_area=500, effort=0.5))
+    training = train(samples, TrainOptions(max_area=500, effort=0.5, holdout=0.25))
     assert 300 < macro_area(training.network) == training.area <= 500
     assert training.accuracy > 0.88
     with pytest.raises(InputError, match="no network fits in 1 µm²"):
@@ -215,7 +215,7 @@ def test_max_area_is_honoured_by_the_macro():
 
 def test_an_area_too_small_to_learn_in_still_gives_a_network():
     samples = as_dataset(*datasets.load_iris(return_X_y=True))
-    assert train(samples, TrainOptions(max_area=60, effort=0.1)).area <= 60
+    assert train(samples, TrainOptions(max_area=60, effort=0.1, holdout=0)).area <= 60
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
