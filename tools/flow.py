@@ -62,6 +62,7 @@ def build(
         progress("optimising the circuit")
         macro = lay_out_design(files.network, design, options, progress, files.process)
         progress("writing the design")
+        save_network(network, files.network_file)
         write_gds(macro, files.gds)
         write_spice(macro.netlist, files.spice)
         write_verilog(macro.circuit, files.verilog)
@@ -103,7 +104,6 @@ def _staged_build(
         files = BuildFolder(stage, design.fitted(network), process, design)
         # Publishing would refuse these too, but only after all the work.
         refuse_foreign_files(folder, "build", (files.gds.name, files.verilog.name))
-        save_network(network, stage / names.NETWORK)
         yield files
     remove_written(folder / names.FAILED, "build")
     names.remove_stale_signoff(folder, folder / files.gds.name)
